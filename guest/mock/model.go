@@ -1,0 +1,150 @@
+// Package mock is a model that follows a script. It speaks enough of the Anthropic,
+// OpenAI and Gemini streaming APIs for a real agent to take it for its own.
+package mock
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Request is one call for the next step of a turn.
+type Request struct {
+	At time.Time
+	// Prompt is the text of the turn's first message, with whatever the agent and its hooks put beside it.
+	Prompt string
+	// Results holds the output of each tool that the turn has called so far.
+	Results []string
+	// Tools names the tools on offer. A call with none is a chore, such as a title for the session.
+	Tools []string
+	Body  string
+}
+
+// Reply is the model's next step: a refusal, a command to run, a tool to call, or the end of the turn.
+type Reply struct {
+	Text string
+	// Command is run through the agent's shell tool. With Escalate it asks to leave the sandbox.
+	Command  string
+	Escalate bool
+	// Tool is called with Input, which is JSON.
+	Tool, Input string
+	// Tokens is the context to report.
+	Tokens int
+	// Pause is the wait after each word of Text.
+	Pause time.Duration
+	// Status refuses the call. With ResetsAt, a 429 is a usage limit.
+	Status   int
+	ResetsAt time.Time
+}
+
+// Model is an http.Handler.
+type Model struct {
+	Script func(Request) Reply
+
+	mu       sync.Mutex
+	requests []Request
+}
+
+// Requests is every call so far that was not a chore.
+func (m *Model) Requests() []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.requests)
+}
+
+// dialect is one vendor's API.
+type dialect interface {
+	read(body []byte, into *Request) error
+	refuse(w http.ResponseWriter, reply Reply)
+	answer(out stream, request Request, reply Reply)
+}
+
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var api dialect
+	switch path := r.URL.Path; {
+	case r.Method == http.MethodPost && strings.HasSuffix(path, "/messages"):
+		api = anthropic{}
+	case r.Method == http.MethodPost && strings.HasSuffix(path, "/responses"):
+		api = openai{}
+	case strings.HasSuffix(path, ":streamGenerateContent"):
+		api = gemini{}
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	request := Request{At: time.Now(), Body: string(body)}
+	if err == nil {
+		err = api.read(body, &request)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	reply := Reply{Text: "Checkout work"}
+	if len(request.Tools) > 0 {
+		m.mu.Lock()
+		m.requests = append(m.requests, request)
+		reply = m.Script(request)
+		m.mu.Unlock()
+	}
+	if reply.Status != 0 {
+		w.Header().Set("Content-Type", "application/json")
+		api.refuse(w, reply)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	reply.Tokens = max(reply.Tokens, 12000)
+	api.answer(stream{w, fmt.Sprintf("%x", request.At.UnixNano())}, request, reply)
+}
+
+// said adds a user's text to the request. Text after a reply starts a new turn.
+func (r *Request) said(text string, afterReply bool) {
+	if afterReply {
+		r.Prompt, r.Results = "", nil
+	}
+	r.Prompt += text + "\n"
+}
+
+// stream writes server-sent events.
+type stream struct {
+	w  http.ResponseWriter
+	id string
+}
+
+func (s stream) event(name, template string, values ...any) {
+	if name != "" {
+		fmt.Fprintf(s.w, "event: %s\n", name)
+	}
+	fmt.Fprintf(s.w, "data: %s\n\n", fill(template, values...))
+	_ = http.NewResponseController(s.w).Flush()
+}
+
+// fill puts a value, as JSON, in place of each $.
+func fill(template string, values ...any) string {
+	pieces := strings.Split(template, "$")
+	for i, value := range values {
+		encoded, _ := json.Marshal(value)
+		pieces[i] += string(encoded)
+	}
+	return strings.Join(pieces, "")
+}
+
+// words gives a reply's text piece by piece, at its pace.
+func (r Reply) words(yield func(string) bool) {
+	if r.Pause == 0 {
+		_ = r.Text == "" || yield(r.Text)
+		return
+	}
+	for word := range strings.SplitAfterSeq(r.Text, " ") {
+		if !yield(word) {
+			return
+		}
+		time.Sleep(r.Pause)
+	}
+}
