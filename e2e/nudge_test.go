@@ -42,6 +42,24 @@ func TestANudgeIsOnePasteAndOneEnter(t *testing.T) {
 	w.alerts()
 }
 
+func TestANudgeThatWouldScrollInASmallBoxIsFolded(t *testing.T) {
+	w := newWorld(t)
+	for _, size := range [][2]string{{"40", "24"}, {"60", "15"}, {"80", "12"}, {"80", "24"}, {"100", "20"}, {"250", "12"}} {
+		p := w.Launch()
+		w.Do("resize-window", "-t", p.ID, "-x", size[0], "-y", size[1])
+		testenv.Eventually(t, "the new size", func() bool {
+			p.Play(cue{Say: "The first part is finished."})
+			rows := strings.Split(w.screen(p), "\n")
+			return len(rows) > 1 && fmt.Sprint(strings.Count(rows[len(rows)-2], "─")) == size[0]
+		})
+		w.Run("on", p.ID, "--agent", "claude")
+		w.pass(p, "idle nudge")
+		w.messages(p, "the last line of your reply.")
+		w.Run("off", p.ID)
+	}
+	w.alerts()
+}
+
 func TestNudgesWaitForTheQuietTimeAndStopAtTheCap(t *testing.T) {
 	withAndWithoutRecords(t, func(_ *testing.T, w *world) {
 		w.Set("WATCH_MAX_NUDGES=2")

@@ -141,6 +141,9 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		return err
 	}
 	v := d.Seen
+	if box, scrolls := v.Agent.(agent.Scrolling); scrolls {
+		text = fit(text, box.Room(v.Pane.Width, v.Pane.Height))
+	}
 	in := Intent{
 		Token: rand.Text()[:10], Text: text, At: fault.Now(), Process: v.ID,
 		TypedAt: v.Pane.TypedAt, Screen: witness.Hash(v.Progress), Record: v.Record.Mark,

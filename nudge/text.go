@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 )
@@ -37,6 +40,35 @@ func Clean(text string) (string, error) {
 		text += " "
 	}
 	return text, nil
+}
+
+// fit pads text that would scroll in the box, so that the agent folds it instead.
+// A text whose start is out of sight could not be checked, and so not submitted.
+func fit(text string, room agent.Room) string {
+	short := room.FoldChars + 1 - utf8.RuneCountInString(text)
+	if short <= 0 || room.FoldBreaks > 0 && strings.Count(text, "\n") > room.FoldBreaks || rows(text, room.Columns) <= room.Rows {
+		return text
+	}
+	return text + strings.Repeat(" ", short)
+}
+
+// rows is the most that text can take: an agent may also break a line at a hyphen.
+func rows(text string, columns int) (n int) {
+	columns = max(columns, 1)
+	for line := range strings.SplitSeq(text, "\n") {
+		n++
+		used := 0
+		for word := range strings.SplitAfterSeq(line, " ") {
+			width := ansi.StringWidth(word)
+			if used > 0 && used+width > columns {
+				n, used = n+1, 0
+			}
+			for used += width; used > columns; used -= columns {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // Answer is what an agent can tell the watcher in the last line of a reply.

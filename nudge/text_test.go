@@ -6,7 +6,23 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
 )
+
+func TestOnlyTextThatWouldScrollIsPadded(t *testing.T) {
+	room := agent.Room{Columns: 10, Rows: 2, FoldChars: 30, FoldBreaks: 2}
+	for text, padded := range map[string]bool{
+		"one two three": false, "one two three four five": true, "aaaaaa bbbbbb cccccc": true,
+		strings.Repeat("x", 20): false, strings.Repeat("x", 21): true, strings.Repeat("x", 31): false,
+		strings.Repeat("漢", 10): false, strings.Repeat("漢", 11): true, "a\nb": false, "a\nb\nc": true, "a\nb\nc\nd": false,
+	} {
+		got := fit(text, room)
+		if strings.TrimRight(got, " ") != text || (got != text) != padded || padded && utf8.RuneCountInString(got) != 31 {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
 
 func TestClean(t *testing.T) {
 	for text, want := range map[string]string{

@@ -76,6 +76,26 @@ type Modal interface {
 	VimKeys(p Process) bool
 }
 
+// Scrolling is an Agent whose box scrolls a paste that is too tall for it, and
+// too short to be folded into a placeholder.
+type Scrolling interface {
+	Room(width, height int) Room
+}
+
+// Room is what a box can show at once, in a pane of some size.
+type Room struct {
+	Columns, Rows int
+	// A paste is folded if it has more characters than FoldChars, or more line
+	// breaks than FoldBreaks, if that is set.
+	FoldChars, FoldBreaks int
+}
+
+// Offering is an Agent that opens a menu unasked, unless a setting forbids it.
+type Offering interface {
+	// Offer describes that menu and the setting, or is empty if p will not open it.
+	Offer(p Process) (menu, fix string)
+}
+
 // Env looks up an environment variable. Readers take HOME and each agent's
 // config-folder setting from it, never from the watcher's own environment.
 type Env func(key string) string

@@ -35,7 +35,7 @@ func (a *actor) draw() {
 	for _, line := range a.talk {
 		rows = append(rows, hang(line, width)...)
 	}
-	foot, cursorRow, cursorColumn := a.foot(width)
+	foot, cursorRow, cursorColumn := a.foot(width, height)
 	rows = append(append(rows, ""), foot...)
 	rows = rows[max(0, len(rows)-height):]
 	cursor := "\x1b[?25l"
@@ -52,7 +52,7 @@ func (a *actor) draw() {
 }
 
 // foot is the box or whatever covers it, and where the cursor stands in it.
-func (a *actor) foot(width int) (rows []string, cursorRow, cursorColumn int) {
+func (a *actor) foot(width, height int) (rows []string, cursorRow, cursorColumn int) {
 	rule := grey(strings.Repeat("─", width))
 	switch a.scene {
 	case Dialog:
@@ -83,6 +83,10 @@ func (a *actor) foot(width int) (rows []string, cursorRow, cursorColumn int) {
 	default:
 	}
 	box := hang(mark+"\u00a0"+a.shown, width)
-	rows = append(append(rows, rule), box...)
+	top := rule
+	if hidden := len(box) - max(3, height/2-5); hidden > 0 {
+		top, box = grey(ansi.Truncate(fmt.Sprintf("─── ↑ %d more %s", hidden, strings.Repeat("─", width)), width, "")), box[hidden:]
+	}
+	rows = append(append(rows, top), box...)
 	return append(rows, rule, grey("  "+footer)), len(rows) - 1, ansi.StringWidth(box[len(box)-1])
 }

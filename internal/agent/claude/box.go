@@ -20,6 +20,8 @@ type frame struct {
 	top, bottom int
 	mark        rune
 	width       int
+	// scrolled means that the first rows, and the mark, are out of sight.
+	scrolled bool
 }
 
 // markWidth is the cells that the prompt mark and its space take.
@@ -27,6 +29,11 @@ const markWidth = 2
 
 func isRule(row string) bool {
 	return strings.HasPrefix(row, "────────") && strings.HasSuffix(row, "─")
+}
+
+// isScrolledRule matches the top rule of a box that has more rows than it shows.
+func isScrolledRule(row string) bool {
+	return strings.HasPrefix(row, "─── ↑ ") && strings.HasSuffix(row, "─")
 }
 
 // findFrame finds the box at the foot of the screen, under which there may be
@@ -53,6 +60,9 @@ func findFrame(rows []screen.Line) (frame, bool) {
 	first := bottom - 1
 	for first > 0 && (rows[first].Blank() || rows[first].Text[0] == ' ' || isRunOn(rows[first].Text)) {
 		first--
+	}
+	if isScrolledRule(rows[first].Text) && first < bottom-1 {
+		return frame{top: first, bottom: bottom, mark: '❯', width: utf8.RuneCountInString(rows[bottom].Text), scrolled: true}, true
 	}
 	if first == 0 {
 		return frame{}, false
@@ -113,6 +123,9 @@ type input struct {
 func (f frame) input(s screen.Screen) input {
 	rows := s.Lines[f.top+1 : f.bottom]
 	_, text := lead(rows[0].Text)
+	if f.scrolled {
+		text = "…" + strings.TrimSpace(rows[0].Text)
+	}
 	if len(rows) > 1 {
 		parts := []string{text}
 		for _, row := range rows[1:] {
@@ -126,7 +139,7 @@ func (f frame) input(s screen.Screen) input {
 	}
 	switch {
 	case len(rows) > 1 && rows[len(rows)-1].Blank(), len(rows) > 1 && text[0] == '\n':
-	case wording.Starts(text, "[Pasted", "[Image", "[...Truncated"):
+	case f.scrolled, wording.Starts(text, "[Pasted", "[Image", "[...Truncated"):
 	case s.Styled:
 		in.empty = showsNoInput(rows, isStockHint(oneLine(text)))
 	default:
@@ -169,6 +182,7 @@ func showsNoInput(rows []screen.Line, stock bool) bool {
 const (
 	queuedHint   = "Press up to edit queued messages"
 	dispatchHint = "describe a task for a new session"
+	resendHint   = "Resend your message to try again"
 )
 
 // working says what the hint shows of a running turn.
@@ -195,7 +209,7 @@ func (in input) elsewhere() string {
 func isStockHint(text string) bool {
 	example, ok := strings.CutPrefix(text, `Try "`)
 	if !ok {
-		return text == queuedHint || text == dispatchHint
+		return text == queuedHint || text == dispatchHint || text == resendHint
 	}
 	example, closed := strings.CutSuffix(example, `"`)
 	if !closed {
@@ -217,6 +231,11 @@ func isStockHint(text string) bool {
 		}
 	}
 	return false
+}
+
+// Room is that of the full-screen layout. The older one has more.
+func (Agent) Room(width, height int) agent.Room {
+	return agent.Room{Columns: width - 3, Rows: max(3, height/2-5), FoldChars: 800, FoldBreaks: 2}
 }
 
 // Holds reports whether the box shows text and nothing else. A text that has

@@ -3,6 +3,7 @@ package claude
 import (
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
@@ -73,8 +74,12 @@ const questionHead, questionTail = 240, 120
 // moves about in it. A checksum keeps two long ones apart.
 func question(rows []screen.Line) string {
 	var words []string
+	tip := false
 	for _, row := range rows {
-		if text := cell(row.Text); !wording.Starts(text, "╌", "──", "╭", "╰", "←", "☐", "☒", "Tip: ") {
+		text := cell(row.Text)
+		// A tip is bold, on every row that it wraps to.
+		tip = strings.HasPrefix(text, "Tip: ") || tip && isBold(row)
+		if !tip && !wording.Starts(text, "╌", "──", "╭", "╰", "←", "☐", "☒") {
 			words = append(words, strings.Fields(strings.TrimSuffix(text, "ctrl+e to explain"))...)
 		}
 	}
@@ -84,4 +89,10 @@ func question(rows []screen.Line) string {
 	}
 	return strings.ToValidUTF8(fmt.Sprintf("%s [… %08x] %s",
 		text[:questionHead], crc32.ChecksumIEEE([]byte(text)), text[len(text)-questionTail:]), "")
+}
+
+func isBold(row screen.Line) bool {
+	return !row.Blank() && !slices.ContainsFunc(row.Spans, func(span screen.Span) bool {
+		return !span.Style.Bold && strings.TrimSpace(span.Text) != ""
+	})
 }

@@ -137,6 +137,11 @@ func (r rows) limit(now time.Time) *agent.Limit {
 // longPaste is the most characters that Codex spells out in the composer.
 const longPaste = 1000
 
+// Room leaves space for the footer, which a taller composer pushes off the screen.
+func (Agent) Room(width, height int) agent.Room {
+	return agent.Room{Columns: width - 3, Rows: height/2 - 2, FoldChars: longPaste}
+}
+
 // Holds accepts the text itself, or the placeholder that counts its characters.
 func (Agent) Holds(box agent.Box, text string) bool {
 	count := utf8.RuneCountInString(text) - strings.Count(text, "\r\n")

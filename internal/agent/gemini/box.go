@@ -145,6 +145,11 @@ func cursorAfterText(line screen.Line) bool {
 // A paste above either size is folded into a placeholder.
 const foldLines, foldChars = 5, 500
 
+// Room is ten rows at most, less in a pane that must also hold the borders and the footer.
+func (Agent) Room(width, height int) agent.Room {
+	return agent.Room{Columns: width - 6, Rows: min(10, height-8), FoldChars: foldChars, FoldBreaks: foldLines - 1}
+}
+
 // Holds reports whether the box spells text, or shows the placeholder with its exact size.
 func (Agent) Holds(box agent.Box, text string) bool {
 	if box.Spells(text) {
