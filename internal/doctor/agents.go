@@ -108,13 +108,19 @@ func (m *machine) checkPermissions() (rows []Row) {
 			continue
 		}
 		row := Row{Level: OK, Detail: "it runs commands without asking"}
-		if !s.Agent.Runs(s.Argv) && s.Session.ID == "" { // as behind ssh, where this machine's settings are not its own
+		hidden := !s.Agent.Runs(s.Argv) && s.Session.ID == "" // as behind ssh, where this machine's settings are not its own
+		if hidden {
 			row = Row{Level: Warn, Detail: "its permission mode is hidden behind " + s.Program(), Fix: "make sure that it runs commands without asking"}
 		} else if asks, fix := s.Agent.Asks(s.Process); asks {
 			row = Row{Level: Warn, Detail: "its permission mode will stop it at the first command that is not allowed", Fix: fix}
 		}
 		row.Detail = who(s) + row.Detail
 		rows = append(rows, row)
+		if offering, ok := s.Agent.(agent.Offering); ok && !hidden {
+			if menu, fix := offering.Offer(s.Process); menu != "" {
+				rows = append(rows, Row{Level: Warn, Detail: who(s) + menu, Fix: fix})
+			}
+		}
 	}
 	if rows == nil {
 		return fine("no agent is watched")

@@ -173,6 +173,23 @@ func TestAnAgentBehindSSHIsNotJudgedByLocalSettings(t *testing.T) {
 	want(t, examine(m, checks(), time.Minute), "permissions", Warn, "hidden behind ssh")
 }
 
+func TestCodexsOfferOfACheaperModelIsAWarningUntilItIsHidden(t *testing.T) {
+	home := t.TempDir()
+	s := supervisor.Sighting{Label: supervisor.On}
+	s.Agent, s.Argv, s.Env = codex.Agent{}, []string{"codex"}, func(string) string { return home }
+	m := healthy(t)
+	m.sightings = always([]supervisor.Sighting{s})
+	if rows := m.checkPermissions(); len(rows) != 2 || rows[1].Level != Warn || !strings.Contains(rows[1].Fix, "hide_rate_limit_model_nudge") {
+		t.Errorf("got %+v", rows)
+	}
+	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte("[notice]\r\nhide_rate_limit_model_nudge = true\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if rows := m.checkPermissions(); len(rows) != 1 || rows[0].Level != OK {
+		t.Errorf("got %+v", rows)
+	}
+}
+
 func TestChecksRunSideBySide(t *testing.T) {
 	var both sync.WaitGroup
 	both.Add(2)

@@ -121,6 +121,9 @@ type config struct {
 	Projects map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects"`
+	Notice struct {
+		NoModelOffer bool `toml:"hide_rate_limit_model_nudge"`
+	} `toml:"notice"`
 }
 
 // readConfig takes a missing or broken file for an empty one: Codex reports those itself.
@@ -130,6 +133,16 @@ func readConfig(path string) config {
 		return config{}
 	}
 	return c
+}
+
+// Offer is the menu that ends a turn once nine tenths of a plan's limit are used.
+func (Agent) Offer(p agent.Process) (menu, fix string) {
+	path := filepath.Join(home(p.Env), "config.toml")
+	if readConfig(path).Notice.NoModelOffer || slices.Contains(p.Argv, "notice.hide_rate_limit_model_nudge=true") {
+		return "", ""
+	}
+	return "near a plan's usage limit it will stop on a menu that offers a cheaper model",
+		"set hide_rate_limit_model_nudge = true under [notice] in " + path + ", and start it again"
 }
 
 // Asks is false for Codex's default, which runs commands in its sandbox and
