@@ -162,6 +162,12 @@ func TestHandoverFromADeadSessionByItsSummary(t *testing.T) {
 }
 
 func TestHooksCarryTheRequestIntoALongTurn(t *testing.T) {
+	t.Parallel()
+	t.Run("from the pane", func(t *testing.T) { carryRequest(t, true) })
+	t.Run("from a shared server", func(t *testing.T) { carryRequest(t, false) })
+}
+
+func carryRequest(t *testing.T, inPane bool) {
 	w := newWorld(t)
 	p := w.Watched()
 	p.Play(cue{Context: 190_000, Say: "On it."})
@@ -170,7 +176,9 @@ func TestHooksCarryTheRequestIntoALongTurn(t *testing.T) {
 	transcripts, _ := filepath.Glob(filepath.Join(w.Home, ".claude/projects/*/*.jsonl"))
 	hook := func(name string) string {
 		cmd := w.Command("hook", name)
-		cmd.Env = append(cmd.Env, "TMUX="+w.Socket+",1,0", "TMUX_PANE="+p.ID)
+		if inPane {
+			cmd.Env = append(cmd.Env, "TMUX="+w.Socket+",1,0", "TMUX_PANE="+p.ID)
+		}
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":%q,"transcript_path":%q,"cwd":%q}`,
 			strings.TrimSuffix(filepath.Base(transcripts[0]), ".jsonl"), transcripts[0], w.Project))
 		out, err := cmd.Output()

@@ -2,6 +2,8 @@ package supervisor
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -75,4 +77,24 @@ func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 		}
 	}
 	return found
+}
+
+// Holds reports whether a watched pane may hold an agent's session: it does, or
+// that agent runs in the session's folder and its own session is not known.
+func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir string) (bool, error) {
+	var errs []error
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	for _, s := range w.surveys(ctx, fault.Now()) {
+		for _, j := range s.jobs {
+			if j.Agent != nil && j.Agent.Name() == name && (j.Session.ID == sessionID || j.Session.ID == "" && j.Dir == dir) {
+				return true, nil
+			}
+		}
+		if s.unreachable() {
+			errs = append(errs, s.err)
+		}
+	}
+	return false, errors.Join(errs...)
 }

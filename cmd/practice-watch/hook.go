@@ -92,6 +92,13 @@ func hookRunner(name agent.Name) hook.Runner {
 			label, err := terminal.New(socket, gate.Patience).Label(ctx, pane)
 			return label != "", err
 		},
+		Held: func(ctx context.Context, in hook.Input) (bool, error) {
+			w, err := newWatcher()
+			if err != nil {
+				return false, err
+			}
+			return w.Holds(ctx, name, in.SessionID, in.Dir)
+		},
 		Summary: func(ctx context.Context, in hook.Input) (string, error) {
 			return wake.AfterCompaction(ctx, agents.All(), os.Getenv, in.Dir, in.SessionID, in.Transcript)
 		},

@@ -39,6 +39,7 @@ func Names() []Name { return []Name{Prompt, SessionStart, Stop, Tool, SessionEnd
 
 // The agents whose hooks differ from Claude Code's.
 const (
+	Codex    agent.Name = "codex"
 	Gemini   agent.Name = "gemini"
 	Opencode agent.Name = "opencode"
 )
@@ -106,6 +107,8 @@ type Runner struct {
 	IsAgent func(argv []string) bool
 	// Watched reports whether this process's pane is watched.
 	Watched func(context.Context) (bool, error)
+	// Held reports whether any watched pane may hold a session.
+	Held func(context.Context, Input) (bool, error)
 	// Summary is what a session is told after a compaction.
 	Summary      func(context.Context, Input) (string, error)
 	SyncConflict func() (path string, stuck bool)

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"os"
 
 	"github.com/practice-watch/practice-watch/internal/hook/gate"
@@ -23,6 +24,15 @@ func (r Runner) notePane(name Name, in Input) error {
 		return nil
 	}
 	return panenote.Write(socket, pane, panenote.Note{SessionID: in.SessionID, Transcript: in.Transcript, At: r.Now})
+}
+
+// watched reports whether the session is on the watch. Codex runs the hooks of all its
+// sessions in one shared server, whose $TMUX_PANE is that of whichever Codex came first.
+func (r Runner) watched(ctx context.Context, in Input) (bool, error) {
+	if _, server, _ := gate.Pane(); r.Agent == Codex && !r.ownsPane(ancestors(server)) {
+		return r.Held(ctx, in)
+	}
+	return r.Watched(ctx)
 }
 
 // ancestors lists this process's, nearest first, up to the tmux server if that is one of them.

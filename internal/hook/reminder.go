@@ -27,7 +27,7 @@ func (r Runner) reminder(in Input) string {
 	}
 	// When tmux cannot say, the pane may be watched, and a question would stall it for the night.
 	attended := probe(func(ctx context.Context) bool {
-		watched, err := r.Watched(ctx)
+		watched, err := r.watched(ctx, in)
 		return err == nil && !watched
 	})
 	if !attended() {

@@ -37,6 +37,13 @@ func Write(socket, pane string, note Note) error {
 	return store.Save(gate.Panes.Path(key(socket, pane)), note)
 }
 
+// Stamped reports whether the prompt hook has run in a session. That shows hooks
+// which cannot name their pane, because a shared server runs them.
+func Stamped(sessionID string) bool {
+	_, err := os.Lstat(gate.Sessions.Path(sessionID))
+	return err == nil
+}
+
 // Ask leaves text for a session to get after its next tool call. It replaces
 // any request that still waits in that pane.
 func Ask(socket, pane, sessionID, text string) error {

@@ -37,7 +37,7 @@ type View struct {
 	Runner
 	Session agent.Session
 	Record  Record
-	// Hooked means that the agent's hooks have named its session.
+	// Hooked means that the agent's hooks run in its session.
 	Hooked bool
 	// Screen is what the screen alone says.
 	Screen agent.Reading
@@ -122,6 +122,7 @@ func (o Observer) Complete(v View, pane terminal.Pane, known Known) View {
 		v.weighRecords(o.now)
 		v.weighVim(known)
 		v.weighTerminal()
+		v.Hooked = v.Hooked || v.State == agent.Working && v.Session.ID != "" && panenote.Stamped(v.Session.ID)
 	}
 	return v
 }

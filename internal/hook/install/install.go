@@ -55,8 +55,8 @@ func Targets() []Target {
 	return []Target{
 		{"claude", filepath.Join(claude, "settings.json"), hook.Names(), restart, claude, settings{}},
 		{
-			"codex", filepath.Join(codex, "hooks.json"), hook.Names(),
-			"start Codex and trust them in /hooks, or it will not run them", codex, settings{agent: "codex"},
+			hook.Codex, filepath.Join(codex, "hooks.json"), hook.Names(),
+			"start Codex and trust them in /hooks, or it will not run them", codex, settings{agent: hook.Codex},
 		},
 		{hook.Gemini, filepath.Join(gemini, "settings.json"), hook.Names(), restart, gemini, settings{agent: hook.Gemini}},
 		{hook.Opencode, filepath.Join(opencode, "plugins", programName+".js"), pluginHooks(), restart, opencode, plugin{}},
