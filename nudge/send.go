@@ -33,7 +33,9 @@ const (
 	settle = 200 * time.Millisecond
 	// patience is how long an agent gets to draw a paste, or to act on a key.
 	patience = 3 * time.Second
-	glance   = 50 * time.Millisecond
+	// perByte is added for a paste, which Gemini CLI reads as so many keys.
+	perByte = 100 * time.Microsecond
+	glance  = 50 * time.Millisecond
 	// tries allows for a look that fell in the middle of a redraw.
 	tries = 4
 )
@@ -106,7 +108,7 @@ func (d Door) drained(ctx context.Context, pane terminal.Pane) error {
 	if !pane.Unread() {
 		return nil
 	}
-	if read, err := d.await(ctx, func(v witness.View) bool { return !v.Pane.Unread() }); !read {
+	if read, err := d.await(ctx, patience, func(v witness.View) bool { return !v.Pane.Unread() }); !read {
 		return cmp.Or(err, errors.New("the agent is not reading its input"))
 	}
 	return terminal.ErrChanged
@@ -177,7 +179,7 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		return err
 	}
 	// A long paste may be drawn in pieces, so only our whole text ends the wait.
-	if _, err := d.await(ctx, func(v witness.View) bool { return in.Fate(v) == InBox || v.TypistLeft() > 0 }); err != nil {
+	if _, err := d.await(ctx, patience+min(perByte*time.Duration(len(text)), time.Minute), func(v witness.View) bool { return in.Fate(v) == InBox || v.TypistLeft() > 0 }); err != nil {
 		return err
 	}
 	return d.Finish(ctx, in)
@@ -214,7 +216,7 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 			return err
 		}
 		fault.Reach(fault.AfterEnter, d.Seen.Pane.ID)
-		if taken, err := d.await(ctx, func(v witness.View) bool { return in.Fate(v) == Submitted }); taken || err != nil {
+		if taken, err := d.await(ctx, patience, func(v witness.View) bool { return in.Fate(v) == Submitted }); taken || err != nil {
 			return err
 		}
 	}
@@ -239,7 +241,7 @@ func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
 	}
 	fault.Reach(fault.AfterEscape, d.Seen.Pane.ID)
 	opened := d
-	closed, err := d.await(ctx, func(v witness.View) bool {
+	closed, err := d.await(ctx, patience, func(v witness.View) bool {
 		opened.Seen = v
 		return v.State.Typable() && v.ID == d.Seen.ID && v.Pane.Label == d.Seen.Pane.Label
 	})
@@ -249,9 +251,9 @@ func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
 	return opened, err
 }
 
-// await looks until done, or until its patience ends.
-func (d Door) await(ctx context.Context, done func(witness.View) bool) (bool, error) {
-	for deadline := time.Now().Add(patience); ; {
+// await looks until done, or until the limit.
+func (d Door) await(ctx context.Context, limit time.Duration, done func(witness.View) bool) (bool, error) {
+	for deadline := time.Now().Add(limit); ; {
 		v, err := d.Look(ctx)
 		if err != nil {
 			return false, err

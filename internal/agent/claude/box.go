@@ -182,7 +182,6 @@ func showsNoInput(rows []screen.Line, stock bool) bool {
 const (
 	queuedHint   = "Press up to edit queued messages"
 	dispatchHint = "describe a task for a new session"
-	resendHint   = "Resend your message to try again"
 )
 
 // working says what the hint shows of a running turn.
@@ -209,7 +208,9 @@ func (in input) elsewhere() string {
 func isStockHint(text string) bool {
 	example, ok := strings.CutPrefix(text, `Try "`)
 	if !ok {
-		return text == queuedHint || text == dispatchHint || text == resendHint
+		return slices.Contains([]string{
+			queuedHint, dispatchHint, "Resend your message to try again", "Once fixed, resend your message", "Run /rewind to go back",
+		}, text)
 	}
 	example, closed := strings.CutSuffix(example, `"`)
 	if !closed {

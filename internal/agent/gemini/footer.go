@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
+	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // maxFooter is how many rows an old footer takes in a narrow pane.
@@ -37,6 +38,22 @@ func isFooter(rows []string) bool {
 		sandbox, model = sandbox || hasSandbox, model || hasModel
 	}
 	return sandbox || model || len(rows) == 1 && strings.Contains(rows[0], " · ") && strings.HasSuffix(rows[0], "…")
+}
+
+// withoutDebris drops what a resize leaves of an earlier frame under the footer,
+// where it can stay for many turns. Gemini CLI parks the cursor in a live box,
+// and a shell would have taken it from there.
+func withoutDebris(rows []string, box inputBox, cursor *screen.Cursor) []string {
+	below := rows[box.last+1:]
+	if cursor == nil || cursor.Y < box.Top || cursor.Y > box.Bottom || slices.ContainsFunc(below, isShellPrompt) {
+		return rows
+	}
+	for n := min(len(below), maxFooter); n > 0; n-- {
+		if below[n-1] != "" && isFooter(below[:n]) {
+			return rows[:box.last+1+n]
+		}
+	}
+	return rows
 }
 
 // isLabels reports whether row holds the headings of the footer's columns.

@@ -19,6 +19,9 @@ func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
 	rows := rowsOf(s)
 	var reading agent.Reading
 	box, found := findBox(rows)
+	if found {
+		rows = withoutDebris(rows, box, s.Cursor)
+	}
 	switch {
 	case found && isFooter(rows[box.last+1:]):
 		reading = readAroundBox(s, rows, box, now)

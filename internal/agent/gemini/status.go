@@ -51,6 +51,9 @@ func toolSign(row string) sign {
 	}
 }
 
+// shortcutsHint is drawn over the start of a status that leaves it no room.
+const shortcutsHint = "? for shortcuts"
+
 func statusSign(row string) sign {
 	row = row[screen.Indent(row):]
 	switch {
@@ -58,7 +61,8 @@ func statusSign(row string) sign {
 		return sign{agent.Blocked, "it waits for a confirmation"}
 	case wording.Has(row, "Initializing...", "Connecting to MCP", "Resuming session"):
 		return sign{agent.Unknown, "it is starting"}
-	case isSpinner(lead(row)) || strings.HasSuffix(row, "(esc to") || wording.Has(row, "esc to cancel", "Thinking...", "Working...", "Executing Hook"):
+	case isSpinner(lead(row)) || hasAnySuffix(row, "(esc", "(esc to") || wording.Has(row, "esc to cancel", "Thinking...", "Working...", "Executing Hook"),
+		strings.HasPrefix(row, shortcutsHint) && len(row) > len(shortcutsHint) && !strings.HasPrefix(row, shortcutsHint+"  "):
 		return sign{agent.Working, "the status row shows a turn"}
 	case strings.Contains(row, "awaiting input"):
 		return sign{agent.Working, "a command is running"}
