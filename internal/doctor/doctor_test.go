@@ -239,8 +239,8 @@ func FuzzService(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		new(service).readUnit(text)
-		new(service).readPlist(text)
+		systemd.Read(text)
+		launchd.Read(text)
 		want := service{binary: "/" + text, path: "/bin:/" + text}
 		env := []string{"PATH=" + want.path}
 		files, err := systemd.Files(systemd.Timer, want.binary, env)
@@ -248,11 +248,9 @@ func FuzzService(f *testing.F) {
 			return
 		}
 		var unit, agent service
-		for _, file := range files {
-			unit.readUnit(file.Text)
-		}
+		unit.binary, unit.path = systemd.Read(files[0].Text)
 		plist, _ := launchd.Plist(false, want.binary, env)
-		if agent.readPlist(plist); unit != want || agent != want {
+		if agent.binary, agent.path, agent.resident = launchd.Read(plist); unit != want || agent != want {
 			t.Errorf("got %+v and %+v, want %+v", unit, agent, want)
 		}
 	})

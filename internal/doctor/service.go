@@ -2,14 +2,9 @@ package doctor
 
 import (
 	"context"
-	"encoding/xml"
 	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/practice-watch/practice-watch/internal/launchd"
 	"github.com/practice-watch/practice-watch/internal/textfile"
@@ -33,7 +28,7 @@ func installedService() *service {
 			return nil
 		}
 		s := &service{name: launchd.Label}
-		s.readPlist(s.open(launchd.Path()))
+		s.binary, s.path, s.resident = launchd.Read(s.open(launchd.Path()))
 		return s
 	}
 	form := systemd.Installed()
@@ -41,10 +36,11 @@ func installedService() *service {
 		return nil
 	}
 	s := &service{name: form.Unit(), form: form, resident: form == systemd.Resident}
-	files, _ := systemd.Files(form, "/", nil) // for their paths; it refuses only a bad binary or environment
-	for _, file := range files {
-		s.readUnit(s.open(file.Path))
+	var units string
+	for _, path := range form.Paths() {
+		units += s.open(path) + "\n"
 	}
+	s.binary, s.path = systemd.Read(units)
 	return s
 }
 
@@ -54,41 +50,6 @@ func (s *service) open(path string) string {
 	}
 	text, _ := textfile.Read(path)
 	return text
-}
-
-func (s *service) readUnit(text string) {
-	specifiers := strings.NewReplacer("%%", "%", "%h", os.Getenv("HOME"))
-	for line := range strings.Lines(text) {
-		key, value, _ := strings.Cut(line, "=")
-		words, _ := shellquote.Split(specifiers.Replace(value))
-		switch key = strings.TrimSpace(key); {
-		case key == "ExecStart" && len(words) > 3 && words[0] == "/bin/sh": // for a name that systemd refuses
-			s.binary = strings.ReplaceAll(words[3], "$$", "$")
-		case key == "ExecStart" && len(words) > 0:
-			s.binary = words[0]
-		case key == "Environment":
-			for _, word := range words {
-				if path, ok := strings.CutPrefix(word, "PATH="); ok {
-					s.path = path
-				}
-			}
-		}
-	}
-}
-
-func (s *service) readPlist(text string) {
-	var plist struct {
-		Argv   []string `xml:"dict>array>string"`
-		Keys   []string `xml:"dict>dict>key"`
-		Values []string `xml:"dict>dict>string"`
-	}
-	if xml.Unmarshal([]byte(text), &plist) != nil || len(plist.Argv) == 0 {
-		return
-	}
-	s.binary, s.resident = plist.Argv[0], slices.Contains(plist.Argv, "--resident")
-	if i := slices.Index(plist.Keys, "PATH"); i >= 0 && len(plist.Keys) == len(plist.Values) {
-		s.path = plist.Values[i]
-	}
 }
 
 func (s *service) active(ctx context.Context) (bool, error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -68,6 +69,22 @@ func Plist(resident bool, binary string, env []string) (string, error) {
 		fmt.Fprintf(&variables, "\t\t<key>%s</key><string>%s</string>\n", escape(key), escape(value))
 	}
 	return fmt.Sprintf(plist, Label, escape(binary), args, &variables, schedule, escape(Log())), nil
+}
+
+// Read undoes Plist: it finds the binary, its PATH and the form. What the text does not say is empty.
+func Read(text string) (binary, path string, resident bool) {
+	var plist struct {
+		Argv   []string `xml:"dict>array>string"`
+		Keys   []string `xml:"dict>dict>key"`
+		Values []string `xml:"dict>dict>string"`
+	}
+	if xml.Unmarshal([]byte(text), &plist) != nil || len(plist.Argv) == 0 {
+		return "", "", false
+	}
+	if i := slices.Index(plist.Keys, "PATH"); i >= 0 && len(plist.Keys) == len(plist.Values) {
+		path = plist.Values[i]
+	}
+	return plist.Argv[0], path, slices.Contains(plist.Argv, "--resident")
 }
 
 func escape(text string) string {
