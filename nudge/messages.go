@@ -57,7 +57,7 @@ func Handoff(handoff, summary string) string {
 		parts = append(parts, handoff)
 	}
 	if summary != "" {
-		parts = append(parts, "What its transcript and git show:\n"+summary)
+		parts = append(parts, agent.SummaryCaption+summary)
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/fault"
 	"github.com/practice-watch/practice-watch/internal/history"
 	"github.com/practice-watch/practice-watch/internal/panenote"
@@ -74,7 +75,7 @@ func (j *job) messages() nudge.Messages {
 func (j *job) request() string {
 	l := j.Ledger
 	if l.Handoff == "" {
-		l.Handoff = filepath.Join(j.dir(), fmt.Sprintf(".handoff-%s-%s.md", j.now.Format("20060102-1504"), newID()[:4]))
+		l.Handoff = filepath.Join(j.dir(), fmt.Sprintf("%s%s-%s.md", agent.HandoffPrefix, j.now.Format("20060102-1504"), newID()[:4]))
 	}
 	return j.messages().AskHandover(j.Record.Context, l.Handoff)
 }

@@ -17,6 +17,12 @@ type Name string
 // that an agent gives it in words.
 const Prefix = "[practice-watch]"
 
+// HandoffPrefix starts the name of the file that the watcher asks a full session to write.
+const HandoffPrefix = ".handoff-"
+
+// SummaryCaption stands between the handoff and the wake summary in a successor's first message.
+const SummaryCaption = "What its transcript and git show:\n"
+
 // Agent is one kind of coding agent. Its methods are safe for concurrent use.
 type Agent interface {
 	Name() Name

@@ -1,6 +1,7 @@
 package wake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -135,18 +136,18 @@ func (d *digest) prompt(e *agent.Event, seq int) {
 }
 
 // handedOver is the part of a handover message that says what to do. Its first
-// line is the watcher's own. A handoff follows, or else a caption and a summary.
+// line is the watcher's own. A handoff follows, a summary, or both.
 func handedOver(message string) string {
 	_, rest, found := strings.Cut(message, "\n")
 	if !found {
 		return message
 	}
-	_, summary, _ := strings.Cut(strings.TrimSpace(rest), "\n")
-	if _, task, found := strings.Cut(summary, "\nTask: \""); found && strings.HasPrefix(summary, "# ") {
+	handoff, summary, _ := strings.Cut(rest, agent.SummaryCaption)
+	if _, task, found := strings.Cut(summary, "\nTask: \""); found && strings.TrimSpace(handoff) == "" {
 		task, _, _ = strings.Cut(task, `" [seq `)
 		return task
 	}
-	return rest
+	return cmp.Or(strings.TrimSpace(handoff), summary)
 }
 
 func (d *digest) fill(s *Summary) {

@@ -37,6 +37,12 @@ func TestBlocks(t *testing.T) {
 			[]events{ask(nudge.Handoff("Port the parser.", ""))},
 			"Task: \"Port the parser.\" [seq 1]\n!Last asked\nthe task is a handoff",
 		},
+		"without the summary beside it": {
+			[]events{ask(nudge.Handoff("Port the parser.", summary(t, ask("Port it.")).String()))}, "Task: \"Port the parser.\" [seq 1]",
+		},
+		"a handoff is not the docs": {
+			[]events{say("I'll update the README afterwards."), edit(".handoff-20260304-0100-ab12.md")}, "Outcome: nothing\n!Changed\nLoose ends",
+		},
 		"or the task of a summary": {
 			[]events{ask(nudge.Handoff("", summary(t, ask("Port it.")).String()))}, "Task: \"Port it.\" [seq 1]\n!Task: \"What",
 		},

@@ -51,7 +51,10 @@ func (w *work) call(e *agent.Event, dir string) {
 	w.askedWake = w.askedWake || strings.HasSuffix(e.Tool.Name, "session_wake") || strings.HasSuffix(e.Tool.Name, "session_forgotten")
 	c := call{id: e.Tool.ID, steps: shell.Steps(e.Tool.Command)}
 	for _, file := range e.Tool.Files {
-		c.files = append(c.files, w.shortPath(dir, file))
+		// The handoff is the watcher's business, and no work on the project.
+		if !strings.HasPrefix(filepath.Base(file), agent.HandoffPrefix) {
+			c.files = append(c.files, w.shortPath(dir, file))
+		}
 	}
 	for i, step := range c.steps {
 		w.askedWake = w.askedWake || step.Job == shell.Wake
