@@ -162,6 +162,34 @@ func TestVimModeWithNoIndicator(t *testing.T) {
 	w.untouched(p)
 }
 
+func TestARedrawBeforeTheEnterIsWaitedOut(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched()
+	w.skip(time.Hour)
+	w.at(fault.BeforeEnter, func(*os.Process) {
+		p.Play(cue{Scene: rehearsal.Garbled})
+		time.AfterFunc(500*time.Millisecond, func() { _ = p.Cue(cue{Scene: rehearsal.Idle}) })
+	})
+	w.pass(p, "idle nudge")
+	w.messages(p, "nudge 1")
+}
+
+func TestAPasteThatIsDrawnLateIsStillOurs(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched()
+	w.skip(time.Hour)
+	p.Play(cue{Deaf: 1})
+	w.pass(p, "idle nudge failed")
+	pasted := strings.TrimSuffix(strings.TrimPrefix(p.Bytes(), "\x1b[200~"), "\x1b[201~")
+	w.at(fault.BeforePaste, func(*os.Process) { p.Play(cue{Draft: pasted}) })
+	w.Pass("--apply")
+	if e := w.pass(p, "draft finish"); e.Nudges != 1 {
+		t.Errorf("counted %d", e.Nudges)
+	}
+	w.messages(p, pasted)
+	w.alerts()
+}
+
 func TestASwallowedEnterIsPressedTwiceMoreAtMost(t *testing.T) {
 	w := newWorld(t)
 	slow, deaf := w.Watched(), w.Watched()

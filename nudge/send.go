@@ -33,11 +33,14 @@ const (
 	settle = 200 * time.Millisecond
 	// patience is how long an agent gets to draw a paste, or to act on a key.
 	patience = 3 * time.Second
+	// busy is added while it loads its session, and where a key must not be given up on.
+	busy = 15 * time.Second
 	// perByte is added for a paste, which Gemini CLI reads as so many keys.
 	perByte = 100 * time.Microsecond
 	glance  = 50 * time.Millisecond
 	// tries allows for a look that fell in the middle of a redraw.
-	tries = 4
+	tries  = 4
+	redraw = 700 * time.Millisecond
 )
 
 // Door leads to one pane.
@@ -46,6 +49,8 @@ type Door struct {
 	Known  witness.Known
 	// Seen is the look on which the decision to send was made.
 	Seen witness.View
+	// starting means that the agent has only just drawn its box.
+	starting bool
 }
 
 // Look observes the pane again.
@@ -79,10 +84,17 @@ func (d Door) admits(v witness.View) error {
 
 // act looks, asks ready, and sends under a guard made from that same look.
 func (d Door) act(ctx context.Context, ready func(witness.View) error, send func(witness.View) error) error {
-	for range tries {
+	for try := range tries {
 		v, err := d.Look(ctx)
 		if err != nil {
 			return err
+		}
+		// An agent that has just started draws itself afresh when its session has loaded.
+		if v.Agent != nil && v.Screen.State == agent.Unknown && try < tries-1 && ready(v) != nil {
+			if err := pause(ctx, fault.Shorten(redraw)); err != nil {
+				return err
+			}
+			continue
 		}
 		if err := ready(v); err != nil {
 			return err
@@ -178,8 +190,12 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 	if err := pause(ctx, settle); err != nil {
 		return err
 	}
+	wait := patience + min(perByte*time.Duration(len(text)), time.Minute)
+	if d.starting {
+		wait += fault.Shorten(busy)
+	}
 	// A long paste may be drawn in pieces, so only our whole text ends the wait.
-	if _, err := d.await(ctx, patience+min(perByte*time.Duration(len(text)), time.Minute), func(v witness.View) bool { return in.Fate(v) == InBox || v.TypistLeft() > 0 }); err != nil {
+	if _, err := d.await(ctx, wait, func(v witness.View) bool { return in.Fate(v) == InBox || v.TypistLeft() > 0 }); err != nil {
 		return err
 	}
 	return d.Finish(ctx, in)
@@ -241,7 +257,7 @@ func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
 	}
 	fault.Reach(fault.AfterEscape, d.Seen.Pane.ID)
 	opened := d
-	closed, err := d.await(ctx, patience, func(v witness.View) bool {
+	closed, err := d.await(ctx, patience+fault.Shorten(busy), func(v witness.View) bool {
 		opened.Seen = v
 		return v.State.Typable() && v.ID == d.Seen.ID && v.Pane.Label == d.Seen.Pane.Label
 	})
@@ -277,7 +293,7 @@ func (d Door) Ready(ctx context.Context, limit time.Duration) (Door, error) {
 			return d, err
 		}
 		steady := v.State == d.Seen.State && v.ID == d.Seen.ID && v.Turn == d.Seen.Turn
-		d.Seen = v
+		d.Seen, d.starting = v, true
 		if steady && (v.State.Typable() || v.State == agent.Blocked || v.State == agent.Ended) || time.Now().After(deadline) {
 			return d, nil
 		}

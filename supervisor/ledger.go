@@ -70,6 +70,8 @@ type Ledger struct {
 	Limit   *Deadline `json:"limit,omitempty"`
 
 	Sending *Sending `json:"sending,omitempty"`
+	// Undrawn is a paste that was given up for lost. A busy agent may yet show it.
+	Undrawn *Sending `json:"undrawn,omitempty"`
 	// Sent is when the agent last took a message of ours.
 	Sent     time.Time `json:"sent,omitzero"`
 	Failures int       `json:"failures,omitempty"`

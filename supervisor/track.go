@@ -133,7 +133,7 @@ func (j *job) trackTenant() {
 // trackSending settles a message that an earlier pass left on its way.
 func (j *job) trackSending() {
 	l := j.Ledger
-	if l.Sending == nil {
+	if j.trackUndrawn(); l.Sending == nil {
 		return
 	}
 	switch l.Sending.Fate(j.View) {
@@ -146,6 +146,8 @@ func (j *job) trackSending() {
 	case nudge.Lost:
 		if j.takenBeforeCrash() {
 			j.taken()
+		} else if !l.Sending.Entered(j.View) && !l.stuck() {
+			l.Undrawn = l.Sending
 		}
 		l.Sending = nil
 	case nudge.Unsent:
@@ -155,6 +157,25 @@ func (j *job) trackSending() {
 	case nudge.Refused:
 		j.stuck(nudge.ErrStuck)
 	case nudge.Hidden, nudge.Mixed:
+	}
+}
+
+// undrawnFor is two ticks of the timer. Much later, the same placeholder is more likely a person's.
+const undrawnFor = 2*TimerPeriod + Grace
+
+// trackUndrawn takes a paste up again if it has appeared after all, with none since.
+func (j *job) trackUndrawn() {
+	l := j.Ledger
+	if l.Undrawn == nil {
+		return
+	}
+	switch fate := l.Undrawn.Fate(j.View); {
+	case j.now.Sub(l.Undrawn.At) > undrawnFor || j.ID != l.Undrawn.Process:
+		l.Undrawn = nil
+	case fate == nudge.InBox:
+		l.Sending, l.Undrawn = l.Undrawn, nil
+	case fate != nudge.Lost && fate != nudge.Hidden:
+		l.Undrawn = nil
 	}
 }
 
