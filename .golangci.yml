@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [chaos, picture, man]
+  build-tags: [chaos, picture, man, guest]
 linters:
   default: standard
   enable: [errorlint, exhaustive, misspell, nilerr, revive, unconvert, unparam]

@@ -26,6 +26,7 @@ build_guest() {
 	local modules=$root/usr/local/lib/node_modules
 	ln -f "$modules"/@anthropic-ai/claude-code/{node_modules/@anthropic-ai/claude-code-linux-x64/claude,bin/claude.exe}
 	ln -f "$modules"/opencode-ai/{node_modules/opencode-linux-x64/bin/opencode,bin/opencode.exe}
+	ln -sf /opt/node/bin/node "$root/usr/local/bin/"
 
 	echo guest >"$root/etc/hostname"
 	echo '127.0.0.1 localhost guest' >"$root/etc/hosts"

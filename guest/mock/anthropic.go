@@ -83,11 +83,15 @@ func (anthropic) refuse(w http.ResponseWriter, reply Reply) {
 }
 
 func (anthropic) answer(out stream, request Request, reply Reply) {
-	if reply.Command != "" {
-		reply.Tool, reply.Input = "Bash", fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
-		if slices.Contains(request.Tools, "bash") {
-			reply.Tool = "bash"
-		}
+	shell, write, path := "Bash", "Write", "file_path"
+	if slices.Contains(request.Tools, "bash") {
+		shell, write, path = "bash", "write", "filePath" // opencode's names
+	}
+	switch {
+	case reply.Command != "":
+		reply.Tool, reply.Input = shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
+	case reply.File != "":
+		reply.Tool, reply.Input = write, fill(`{$:$,"content":$}`, path, reply.File, reply.Text)
 	}
 	var call struct{ Model string }
 	_ = json.Unmarshal([]byte(request.Body), &call)

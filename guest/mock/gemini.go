@@ -60,8 +60,11 @@ func (gemini) refuse(w http.ResponseWriter, reply Reply) {
 }
 
 func (gemini) answer(out stream, _ Request, reply Reply) {
-	if reply.Command != "" {
+	switch {
+	case reply.Command != "":
 		reply.Tool, reply.Input = "run_shell_command", fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
+	case reply.File != "":
+		reply.Tool, reply.Input, reply.Text = "write_file", fill(`{"file_path":$,"content":$}`, reply.File, reply.Text), ""
 	}
 	last := json.RawMessage(`{"text":""}`)
 	if reply.Tool != "" {

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -25,12 +23,14 @@ type Request struct {
 	Body  string
 }
 
-// Reply is the model's next step: a refusal, a command to run, a tool to call, or the end of the turn.
+// Reply is the model's next step: a refusal, a command to run, a file to write, a tool to call, or the end of the turn.
 type Reply struct {
 	Text string
 	// Command is run through the agent's shell tool. With Escalate it asks to leave the sandbox.
 	Command  string
 	Escalate bool
+	// File is created, with Text in it.
+	File string
 	// Tool is called with Input, which is JSON.
 	Tool, Input string
 	// Tokens is the context to report.
@@ -42,20 +42,8 @@ type Reply struct {
 	ResetsAt time.Time
 }
 
-// Model is an http.Handler.
-type Model struct {
-	Script func(Request) Reply
-
-	mu       sync.Mutex
-	requests []Request
-}
-
-// Requests is every call so far that was not a chore.
-func (m *Model) Requests() []Request {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.requests)
-}
+// Model is an http.Handler that asks itself for each reply, except to a chore.
+type Model func(Request) Reply
 
 // dialect is one vendor's API.
 type dialect interface {
@@ -64,7 +52,7 @@ type dialect interface {
 	answer(out stream, request Request, reply Reply)
 }
 
-func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var api dialect
 	switch path := r.URL.Path; {
 	case r.Method == http.MethodPost && strings.HasSuffix(path, "/messages"):
@@ -88,10 +76,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	reply := Reply{Text: "Checkout work"}
 	if len(request.Tools) > 0 {
-		m.mu.Lock()
-		m.requests = append(m.requests, request)
-		reply = m.Script(request)
-		m.mu.Unlock()
+		reply = m(request)
 	}
 	if reply.Status != 0 {
 		w.Header().Set("Content-Type", "application/json")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 )
 
 // openai is the Responses API, which Codex uses.
@@ -12,24 +13,27 @@ type openai struct{}
 
 func (openai) read(body []byte, into *Request) error {
 	var call struct {
-		Tools []struct{ Name string }
+		Text  struct{ Format *struct{} }
 		Input []struct {
 			Type, Role      string
 			Content, Output blocks
+			Tools           []struct{ Name string }
 		}
 	}
-	if err := json.Unmarshal(body, &call); err != nil {
+	// A chore is offered the tools too, but asks for JSON.
+	if err := json.Unmarshal(body, &call); err != nil || call.Text.Format != nil {
 		return err
-	}
-	for _, tool := range call.Tools {
-		into.Tools = append(into.Tools, tool.Name)
 	}
 	replied := false
 	for _, item := range call.Input {
 		switch {
+		case item.Type == "additional_tools":
+			for _, tool := range item.Tools {
+				into.Tools = append(into.Tools, tool.Name)
+			}
 		case item.Role == "assistant":
 			replied = true
-		case item.Type == "function_call_output":
+		case strings.HasSuffix(item.Type, "_call_output"):
 			into.Results = append(into.Results, item.Output.text())
 		case item.Role != "":
 			into.said(item.Content.text(), replied)
@@ -52,16 +56,24 @@ func (openai) refuse(w http.ResponseWriter, reply Reply) {
 }
 
 func (openai) answer(out stream, _ Request, reply Reply) {
-	if reply.Command != "" {
-		reply.Tool, reply.Input = "exec_command", fill(`{"cmd":$}`, reply.Command)
-		if reply.Escalate {
-			reply.Input = fill(`{"cmd":$,"sandbox_permissions":"require_escalated","justification":"May I run this outside the sandbox?"}`, reply.Command)
-		}
+	// Codex's shell and patch tools are called from a script.
+	var script string
+	switch {
+	case reply.Escalate:
+		script = fill(`text(await tools.exec_command({cmd: $, sandbox_permissions: "require_escalated", justification: "May I run this outside the sandbox?"}))`, reply.Command)
+	case reply.Command != "":
+		script = fill(`text(await tools.exec_command({cmd: $}))`, reply.Command)
+	case reply.File != "":
+		added := strings.ReplaceAll(strings.TrimSuffix(reply.Text, "\n"), "\n", "\n+")
+		script = fill(`text(await tools.apply_patch($))`, "*** Begin Patch\n*** Add File: "+reply.File+"\n+"+added+"\n*** End Patch")
 	}
 	out.event("response.created", `{"type":"response.created","response":{"id":$}}`, "resp_"+out.id)
-	if reply.Tool != "" {
+	switch {
+	case script != "":
+		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"custom_tool_call","call_id":$,"name":"exec","input":$}}`, "call_"+out.id, script)
+	case reply.Tool != "":
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"function_call","call_id":$,"name":$,"arguments":$}}`, "call_"+out.id, reply.Tool, reply.Input)
-	} else {
+	default:
 		out.event("response.output_item.added", `{"type":"response.output_item.added","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[]}}`, "msg_"+out.id)
 		for word := range reply.words {
 			out.event("response.output_text.delta", `{"type":"response.output_text.delta","delta":$}`, word)
