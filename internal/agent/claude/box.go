@@ -182,6 +182,10 @@ func showsNoInput(rows []screen.Line, stock bool) bool {
 const (
 	queuedHint   = "Press up to edit queued messages"
 	dispatchHint = "describe a task for a new session"
+	// These follow an error, and say whether sending again can help.
+	retryHint  = "Resend your message to try again"
+	fixHint    = "Once fixed, resend your message"
+	rewindHint = "Run /rewind to go back"
 )
 
 // working says what the hint shows of a running turn.
@@ -208,9 +212,7 @@ func (in input) elsewhere() string {
 func isStockHint(text string) bool {
 	example, ok := strings.CutPrefix(text, `Try "`)
 	if !ok {
-		return slices.Contains([]string{
-			queuedHint, dispatchHint, "Resend your message to try again", "Once fixed, resend your message", "Run /rewind to go back",
-		}, text)
+		return slices.Contains([]string{queuedHint, dispatchHint, retryHint, fixHint, rewindHint}, text)
 	}
 	example, closed := strings.CutSuffix(example, `"`)
 	if !closed {

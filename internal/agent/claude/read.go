@@ -87,10 +87,13 @@ func readAround(s screen.Screen, f frame, now time.Time) agent.Reading {
 	case below.login != "" || above.login != "":
 		r.Question = cmp.Or(below.login, above.login)
 		return is(agent.Blocked, "the agent is not logged in")
+	case in.hint == fixHint || in.hint == rewindHint:
+		r.Question = cmp.Or(end.message, in.hint)
+		return is(agent.Blocked, "the turn ended on an error that needs a person")
 	case above.waiting && !strings.HasPrefix(end.lastWords, agent.Prefix):
 		// An agent that has answered the watcher has only left something running.
 		return is(agent.Working, "it waits for its own background work")
-	case end.failed(agent.Passing):
+	case end.failed(agent.Passing) || in.hint == retryHint:
 		return is(agent.Error, "an api error ended the turn")
 	case end.interrupted:
 		return is(agent.Idle, "the turn was interrupted and the box is empty")

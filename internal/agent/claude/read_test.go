@@ -17,7 +17,7 @@ import (
 
 var suite = agenttest.Suite{
 	Name: "claude", Reader: Agent{},
-	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop`,
+	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|shell still running|Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop`,
 }
 
 func TestScreens(t *testing.T)   { suite.Test(t) }

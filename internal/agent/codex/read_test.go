@@ -14,7 +14,7 @@ var suite = agenttest.Suite{
 	Name:   "codex",
 	Reader: Agent{},
 	Signs: `Working( \(\d+\w|$| ·)|Reconnecting.*\(\d+s[ )]|total is …|Queued follow-up|· esc to interrupt|Vim: |\? / esc|↓ Back to bottom|` +
-		`Ada \[explorer\]|\[Image #|could not be refreshed|Press a number to choose|:~\$|❯$|model: +loading`,
+		`Ada \[explorer\]|\[Image #|could not be refreshed|status 401|Press a number to choose|:~\$|❯$|model: +loading`,
 	ToolOutput: func(rows []string) []string {
 		return strings.Split("• Ran cat log\n  └ "+strings.Join(rows, "\n    ")+"\n", "\n")
 	},

@@ -14,7 +14,7 @@ var suite = agenttest.Suite{
 	Name:   "opencode",
 	Reader: Agent{},
 	// The spinner, a modal's title above an untouched box, a fatal error, and a shell's prompt.
-	Signs: `⬝|   esc(  |$)|invalid x-api-key|^dev@shop:~\$`,
+	Signs: `⬝|   esc(  |$)|invalid x-api-key|Invalid authentication|^dev@shop:~\$`,
 	ToolOutput: func(rows []string) []string {
 		out := []string{"", "  ┃", "  ┃  $ cat screen.txt", "  ┃"}
 		for _, row := range rows {
