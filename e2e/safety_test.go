@@ -190,6 +190,19 @@ func TestAPasteThatIsDrawnLateIsStillOurs(t *testing.T) {
 	w.alerts()
 }
 
+func TestAPasteThatIsDrawnDuringTheNextPassIsNotDoubled(t *testing.T) {
+	w := newWorld(t)
+	p := w.Watched()
+	p.Play(cue{Deaf: 1})
+	w.pass(p, "idle nudge failed")
+	first := p.Bytes()
+	pasted := strings.TrimSuffix(strings.TrimPrefix(first, "\x1b[200~"), "\x1b[201~")
+	time.AfterFunc(time.Second, func() { _ = p.Cue(cue{Draft: pasted}) })
+	if e := w.Pass("--apply")[p.ID]; e.Nudges != 1 || p.Bytes() != first+"\r" {
+		t.Errorf("got %+v and %q", e, p.Bytes())
+	}
+}
+
 func TestASwallowedEnterIsPressedTwiceMoreAtMost(t *testing.T) {
 	w := newWorld(t)
 	slow, deaf := w.Watched(), w.Watched()

@@ -159,15 +159,18 @@ func (n *night) limitEndsTheTurn() {
 	n.resumed(limit.ResetsAt)
 }
 
-// limitOpensAMenu has a wait that is too long for the agent to retry by itself.
 func (n *night) limitOpensAMenu() {
 	n.step("a usage limit's menu is an alert; once a person has closed it, the limit is waited out")
 	c := n.next()
-	limit, before := limited(330*time.Second), len(n.alerts())
+	limit, before := limited(2*time.Minute), len(n.alerts())
 	n.refuse(c, limit)
 	n.see(agent.Blocked, "limit")
 	n.await("the alert", func() bool { return len(n.alerts()) > before })
-	n.press("Up", "Enter")
+	stop := regexp.MustCompile(`(\d)\. Stop`).FindStringSubmatch(n.tmux("capture-pane", "-p", "-t", n.pane))
+	if stop == nil {
+		n.Fatal("the menu offers no Stop")
+	}
+	n.press(stop[1])
 	n.see(agent.Limited, "banner")
 	n.resumed(limit.ResetsAt)
 }

@@ -33,7 +33,7 @@ const (
 	settle = 200 * time.Millisecond
 	// patience is how long an agent gets to draw a paste, or to act on a key.
 	patience = 3 * time.Second
-	// busy is added while it loads its session, and where a key must not be given up on.
+	// busy is added for the one Escape, which cannot be tried again.
 	busy = 15 * time.Second
 	// perByte is added for a paste, which Gemini CLI reads as so many keys.
 	perByte = 100 * time.Microsecond
@@ -49,8 +49,8 @@ type Door struct {
 	Known  witness.Known
 	// Seen is the look on which the decision to send was made.
 	Seen witness.View
-	// starting means that the agent has only just drawn its box.
-	starting bool
+	// Grace is how much longer than usual the agent may take to draw a paste.
+	Grace time.Duration
 }
 
 // Look observes the pane again.
@@ -190,15 +190,21 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 	if err := pause(ctx, settle); err != nil {
 		return err
 	}
-	wait := patience + min(perByte*time.Duration(len(text)), time.Minute)
-	if d.starting {
-		wait += fault.Shorten(busy)
-	}
-	// A long paste may be drawn in pieces, so only our whole text ends the wait.
-	if _, err := d.await(ctx, wait, func(v witness.View) bool { return in.Fate(v) == InBox || v.TypistLeft() > 0 }); err != nil {
+	if _, err := d.Shows(ctx, in); err != nil {
 		return err
 	}
 	return d.Finish(ctx, in)
+}
+
+// Shows waits for the agent to draw a paste. A long one may be drawn in pieces,
+// so only the whole text ends the wait, or a person at the keys.
+func (d Door) Shows(ctx context.Context, in Intent) (shown bool, err error) {
+	limit := patience + d.Grace + min(perByte*time.Duration(len(in.Text)), time.Minute)
+	_, err = d.await(ctx, limit, func(v witness.View) bool {
+		shown = in.Fate(v) == InBox
+		return shown || v.TypistLeft() > 0
+	})
+	return shown, err
 }
 
 // Finish presses Enter on a box that holds our text and nothing else.
@@ -216,6 +222,8 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 			case fate == Lost || fate == Unsent:
 				return errors.New("the agent did not take the message")
 			case fault.Off(fault.Verify):
+			case fate == Hidden && v.State.Typable():
+				return errors.New("the agent has yet to read the message")
 			case fate == Hidden || v.State != agent.Draft || v.Session.Live == agent.Blocked:
 				return fmt.Errorf("the pane became %s before Enter: %s", v.State, v.Reason)
 			}
@@ -293,7 +301,7 @@ func (d Door) Ready(ctx context.Context, limit time.Duration) (Door, error) {
 			return d, err
 		}
 		steady := v.State == d.Seen.State && v.ID == d.Seen.ID && v.Turn == d.Seen.Turn
-		d.Seen, d.starting = v, true
+		d.Seen = v
 		if steady && (v.State.Typable() || v.State == agent.Blocked || v.State == agent.Ended) || time.Now().After(deadline) {
 			return d, nil
 		}

@@ -83,6 +83,14 @@ func (j *job) request() string {
 func (j *job) send(ctx context.Context, what Sending, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, j.watcher.sendTimeout())
 	defer cancel()
+	// The last paste may have been read only a moment ago, and a second would join it in the box.
+	// It stands in for this one, unless this is a person's own text.
+	if l := j.Ledger; l.Undrawn != nil && l.Undrawn.Step == what.Step && (what.Step != Send || j.grace > 0) {
+		if shown, _ := j.door().Shows(ctx, l.Undrawn.Intent); shown { // Send reports a tmux that fails
+			l.Sending, l.Undrawn = l.Undrawn, nil
+			return j.finish(ctx)
+		}
+	}
 	return j.outcome(j.door().Send(ctx, text, func(in nudge.Intent) error {
 		if what.Intent, j.Ledger.Sending = in, &what; fault.Off(fault.Intent) {
 			return nil

@@ -122,6 +122,7 @@ var errSuccessorEnded = errors.New("the successor ended before it took the hando
 
 // brief gives the successor its first message, unless it has had it.
 func (j *job) brief(ctx context.Context, next *job, wait time.Duration) error {
+	next.grace = fault.Shorten(j.watcher.settings.CallTimeout.Duration / 2)
 	if next.trackSending(); !next.Ledger.Sent.IsZero() {
 		return nil
 	}

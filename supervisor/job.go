@@ -31,6 +31,8 @@ type job struct {
 	// successor has taken over, and this pane is off the watch.
 	successor *job
 	released  bool
+	// grace is extra time for an agent that has only just started.
+	grace time.Duration
 	// adopted means that it was put on the watch by hand since the last pass.
 	adopted bool
 	// changed means that the pass has a new ledger to store.
@@ -80,7 +82,7 @@ func (j *job) consider() {
 func (j *job) decision() decision { return decision{j.Facts, j.watcher.policy, j.now} }
 
 func (j *job) door() nudge.Door {
-	return nudge.Door{Server: j.server, Known: j.Ledger.known(), Seen: j.View}
+	return nudge.Door{Server: j.server, Known: j.Ledger.known(), Seen: j.View, Grace: j.grace}
 }
 
 // save stores the ledger now, along with any other changes.

@@ -53,7 +53,7 @@ func (gemini) refuse(w http.ResponseWriter, reply Reply) {
 		problem = fill(`{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":$,"details":[`+
 			`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"QUOTA_EXHAUSTED","domain":"cloudcode-pa.googleapis.com"},`+
 			`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":$}]}}`,
-			fmt.Sprintf("You have exhausted your capacity on this model. Your quota will reset after %s.", wait), fmt.Sprintf("%.0fs", wait.Seconds()))
+			fmt.Sprintf("Quota exceeded for this model. Your quota will reset after %s.", wait), fmt.Sprintf("%.0fs", wait.Seconds()))
 	}
 	w.WriteHeader(reply.Status)
 	fmt.Fprint(w, problem)
