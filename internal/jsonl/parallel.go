@@ -19,7 +19,7 @@ type Parser[T any] func(items []T, line []byte) []T
 // items in the file's order. It and newParser run on the caller's goroutine, and
 // no parser is running once Parallel has returned.
 func Parallel[T any](path string, newParser func() Parser[T], yield func(*T) bool) (tooLong int, err error) {
-	f, err := os.Open(path)
+	f, err := open(path)
 	if err != nil {
 		return 0, err
 	}

@@ -88,8 +88,10 @@ func (o Observer) Behind(pane terminal.Pane, known Known) View {
 	if note, ok := panenote.Read(o.socket, pane.ID); ok && !note.At.Before(v.Started) {
 		v.Hooked = true
 		// The agent's status file is as exact as a hook, and cannot have been switched off since.
-		if info, err := os.Stat(note.Transcript); err == nil && session.Live == agent.Unknown && session.ID != note.SessionID {
-			session, found = agent.Session{Agent: v.Agent.Name(), ID: note.SessionID, Path: note.Transcript, Written: info.ModTime()}, true
+		if session.Live == agent.Unknown && session.ID != note.SessionID {
+			if named, ok := v.noted(note); ok {
+				session, found = named, true
+			}
 		}
 	}
 	if found {
@@ -97,6 +99,26 @@ func (o Observer) Behind(pane terminal.Pane, known Known) View {
 		v.Record, _ = readRecord(v.Agent, session) // a transcript that cannot be read is one witness fewer
 	}
 	return v
+}
+
+// noted is the session that a hook named. One that lives in a database has only an id.
+func (r Runner) noted(note panenote.Note) (agent.Session, bool) {
+	if note.Transcript != "" {
+		info, err := os.Stat(note.Transcript)
+		if err != nil {
+			return agent.Session{}, false
+		}
+		return agent.Session{Agent: r.Agent.Name(), ID: note.SessionID, Path: note.Transcript, Written: info.ModTime()}, true
+	}
+	for s, primary := range r.Agent.Sessions(r.Env, []string{r.Dir}, func(string) bool { return true }) {
+		if primary && s.ID == note.SessionID {
+			return s, true
+		}
+		if s.Written.Before(r.Started) {
+			break
+		}
+	}
+	return agent.Session{}, false
 }
 
 // Complete adds the captured pane to what Behind found, and weighs it all.

@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
+	"github.com/practice-watch/practice-watch/internal/panenote"
 )
 
 func TestFreshThroughWrappers(t *testing.T) {
@@ -73,5 +75,35 @@ func TestRecordsAgainstAnEmptyBox(t *testing.T) {
 		if v.weighRecords(now); v.State != c.want || v.Limit != nil && !v.Limit.ResetsAt.Equal(now.Add(time.Hour)) {
 			t.Errorf("%s: %s (%s) with %+v, want %s", name, v.State, v.Reason, v.Limit, c.want)
 		}
+	}
+}
+
+// inDatabase is an agent whose sessions have no file of their own.
+type inDatabase struct {
+	claude.Agent
+	sessions []agent.Session
+}
+
+func (a inDatabase) Sessions(agent.Env, []string, func(string) bool) iter.Seq2[agent.Session, bool] {
+	return func(yield func(agent.Session, bool) bool) {
+		for _, s := range a.sessions {
+			if !yield(s, true) {
+				return
+			}
+		}
+	}
+}
+
+func TestAHookNamesASessionByItsIdAlone(t *testing.T) {
+	now := time.Now()
+	r := Runner{Agent: inDatabase{sessions: []agent.Session{
+		{ID: "rival", Written: now}, {ID: "own", Path: "all.db", Written: now}, {ID: "old", Written: now.Add(-time.Hour)},
+	}}}
+	r.Started = now.Add(-time.Minute)
+	if s, ok := r.noted(panenote.Note{SessionID: "own"}); !ok || s.Path != "all.db" {
+		t.Errorf("got %+v", s)
+	}
+	if s, ok := r.noted(panenote.Note{SessionID: "gone"}); ok {
+		t.Errorf("got %+v", s)
 	}
 }
