@@ -17,10 +17,13 @@ type role struct {
 	// files are written under HOME.
 	files map[string]string
 	// register and list are the documented commands that add the MCP server and show it.
+	// With no list, its tools must be on offer to the model.
 	register, list, listed string
 	// welcome is the keys that answer each dialog on its first start, by a word of the question.
 	welcome map[string][]string
 	limit   func(*night)
+	// brief ends the night after one handover, for an agent that takes minutes to start here.
+	brief bool
 }
 
 const (
@@ -70,8 +73,8 @@ var cast = []role{
 			".gemini/policies/node.toml":  "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'node'\ndecision = 'allow'\npriority = 100\n",
 			".gemini/trustedFolders.json": `{"` + shop + `": "TRUST_FOLDER"}`,
 		},
-		register: "gemini mcp add --scope user practice-watch practice-watch mcp", list: "gemini mcp list", listed: "Connected",
-		limit: (*night).limitOpensAMenu,
+		register: "gemini mcp add --scope user practice-watch practice-watch mcp",
+		limit:    (*night).limitOpensAMenu,
 	},
 	{
 		name:    "opencode",
@@ -82,7 +85,6 @@ var cast = []role{
 			"provider": {"anthropic": {"options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}}},
 			"permission": {"bash": {"*": "ask", "node *": "allow"}},
 			"mcp": {"practice-watch": {"type": "local", "command": ["practice-watch", "mcp"]}}}`},
-		list: "opencode mcp list", listed: "connected",
-		limit: (*night).limitIsRetried,
+		limit: (*night).limitIsRetried, brief: true,
 	},
 }

@@ -48,12 +48,16 @@ func (n *night) keep() {
 	}
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var (
+	jsonString      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	toolDescription = regexp.MustCompile(`"description":"(?:[^"\\]|\\.){24,}"`)
+)
 
 // abridged cuts the agent's own prompts out of a record, and leaves its form as it
 // was. A long text keeps its ends, where the tags are that tell it from a person's.
 func abridged(record string) string {
 	const head, tail = 32, 24
+	record = toolDescription.ReplaceAllString(record, `"description":"…"`)
 	return jsonString.ReplaceAllStringFunc(record, func(literal string) string {
 		var text string
 		if json.Unmarshal([]byte(literal), &text) != nil || len(text) < 120 || len(text) < 4000 && ours.MatchString(text) {

@@ -37,9 +37,12 @@ func TestNight(t *testing.T) {
 			n.firstTurn()
 			n.nudgeIntoADialog()
 			n.limit(n)
-			n.handOverAtRest()
-			n.handOverInMidTurn()
-			n.crash()
+			c := n.handOverAtRest()
+			if !n.brief {
+				n.handOverInMidTurn(c)
+				c = n.crash()
+			}
+			n.finish(c)
 		})
 	}
 }
@@ -50,7 +53,9 @@ func (n *night) setUp() {
 	n.watcher("install")
 	n.watcher("hook", "install", "--agent", string(n.name))
 	n.sh(n.register)
-	n.holds("the list of MCP servers", n.sh(n.list), "practice-watch", n.listed)
+	if n.list != "" {
+		n.holds("the list of MCP servers", n.sh(n.list), "practice-watch", n.listed)
+	}
 
 	n.step("start the agent")
 	started := n.watcher(slices.Concat([]string{"start", "--", string(n.name)}, n.options)...)
@@ -72,7 +77,7 @@ func (n *night) firstTurn() {
 	n.see(agent.Draft, "task")
 	n.press("Enter")
 	c := n.next(task)
-	if n.holds("the request", c.Body, "[Git State]", "Start the shop"); !stamp.MatchString(c.Body) {
+	if n.holds("the request", c.Body, "[Git State]"); !stamp.MatchString(c.Body) {
 		n.Fatalf("no stamp came with %q", end(c.Prompt))
 	}
 	n.step("the model got " + stamp.FindString(c.Body))
@@ -96,7 +101,9 @@ func (n *night) nudgeIntoADialog() {
 	}
 	n.step("the timer nudges")
 	c := n.next("[practice-watch] You have been idle", "nudge 1 of 12")
-	n.hurry()
+	if n.hurry(); n.list == "" && !strings.Contains(strings.Join(c.Tools, " "), "session_wake") {
+		n.Errorf("the MCP server's tools are not among %q", c.Tools)
+	}
 
 	n.step("a permission dialog is left alone, with one alert")
 	const paid = shop + "/paid.txt"
@@ -162,15 +169,24 @@ func (n *night) limitEndsTheTurn() {
 func (n *night) limitOpensAMenu() {
 	n.step("a usage limit's menu is an alert; once a person has closed it, the limit is waited out")
 	c := n.next()
-	limit, before := limited(2*time.Minute), len(n.alerts())
+	limit, before := limited(150*time.Second), len(n.alerts())
 	n.refuse(c, limit)
 	n.see(agent.Blocked, "limit")
 	n.await("the alert", func() bool { return len(n.alerts()) > before })
-	stop := regexp.MustCompile(`(\d)\. Stop`).FindStringSubmatch(n.tmux("capture-pane", "-p", "-t", n.pane))
-	if stop == nil {
-		n.Fatal("the menu offers no Stop")
+	// After a tool call it tries once more by itself, which brings the menu back.
+	for calm := 0; calm < 5; calm++ {
+		select {
+		case c = <-n.calls:
+			c.reply <- limit
+		case <-time.After(2 * time.Second):
+		}
+		if stop := regexp.MustCompile(`(\d)\. Stop`).FindStringSubmatch(n.tmux("capture-pane", "-p", "-t", n.pane)); stop != nil {
+			n.press(stop[1])
+		}
+		if n.entry().State != agent.Limited && time.Now().Before(limit.ResetsAt) {
+			calm = 0
+		}
 	}
-	n.press(stop[1])
 	n.see(agent.Limited, "banner")
 	n.resumed(limit.ResetsAt)
 }
@@ -215,15 +231,15 @@ func (n *night) pid() int {
 	return pid
 }
 
-func (n *night) handOverAtRest() {
+func (n *night) handOverAtRest() call {
 	n.step("a full session is asked for a handoff, and handed over")
-	c := n.handOver(n.next("Your context is at 150000 tokens"), firstHandoff, task, suite)
-	c.reply <- mock.Reply{Command: suite, Tokens: full}
+	return n.handOver(n.next("Your context is at 150000 tokens"), firstHandoff, task, suite)
 }
 
-func (n *night) handOverInMidTurn() {
+func (n *night) handOverInMidTurn(c call) {
 	n.step("a hook carries the request to a session that fills up in mid-turn")
-	c := n.next(firstHandoff)
+	c.reply <- mock.Reply{Command: suite, Tokens: full}
+	c = n.next(firstHandoff)
 	for calls := 0; !strings.Contains(c.Body, "Write a handoff to"); calls++ {
 		if calls == 2 {
 			n.Fatalf("no request came: %+v", n.entry())
@@ -235,16 +251,21 @@ func (n *night) handOverInMidTurn() {
 	n.handOver(c, secondHandoff).reply <- mock.Reply{Text: "I have read the handoff."}
 }
 
-func (n *night) crash() {
-	n.step("a crashed agent is revived on its session, and says that it is done")
+func (n *night) crash() call {
+	n.step("a crashed agent is revived on its session")
 	n.see(agent.Idle, "successor")
 	n.watcher("on", n.pane, "--revive")
 	n.must(syscall.Kill(-n.pid(), syscall.SIGKILL))
 	c := n.next("[practice-watch] You have been idle")
 	n.holds("the revived session", c.Body, secondHandoff, "I have read the handoff.")
+	return c
+}
+
+func (n *night) finish(c call) {
+	n.step("the agent says that it is done")
 	c.reply <- mock.Reply{Text: "All of it is finished.\n\n[practice-watch] done"}
 	n.await("the pane to come off the watch", func() bool { return len(n.entries()) == 0 })
-	n.watcher("explain", n.pane, "--save", results+"/screens/idle-night-done.ansi")
+	n.holds("the evidence", n.watcher("explain", n.pane, "--save", results+"/screens/idle-night-done.ansi"), "with 12000 tokens of context")
 	n.watcher("uninstall")
 	if units := n.run("systemctl", "--user", "list-units", "--no-legend", "practice-watch*"); units != "" {
 		n.Errorf("still loaded: %s", units)

@@ -22,7 +22,7 @@ import (
 )
 
 // patience is generous, because the guest's processor is emulated.
-const patience = 7 * time.Minute
+const patience = 12 * time.Minute
 
 // results is a folder of the machine that started the guest.
 const results = "/mnt/share/results"
