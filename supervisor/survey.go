@@ -47,7 +47,8 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 	var snap terminal.Snapshot
 	observer := witness.At(server.Socket, now)
 	jobs := map[string]*job{}
-	workers := newPool(runtime.GOMAXPROCS(0))
+	// While tmux captures, it needs a core of its own.
+	workers := newPool(max(1, runtime.GOMAXPROCS(0)-1))
 	if _, err := os.Lstat(server.Socket); errors.Is(err, os.ErrNotExist) {
 		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
 	} else {
@@ -73,6 +74,7 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 		}
 	}
 	slices.Sort(s.gone)
+	workers = newPool(runtime.GOMAXPROCS(0))
 	for _, pane := range snap.Panes {
 		j := jobs[pane.ID]
 		j.Pane = pane

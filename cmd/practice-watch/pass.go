@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,9 +30,11 @@ func newPassCommand() *cobra.Command {
 					outcome = errors.Join(outcome, printJSON(r))
 					return
 				}
+				var lines strings.Builder
 				for _, e := range r.Panes {
-					fmt.Println(passLine(e, apply))
+					lines.WriteString(passLine(e, apply) + "\n")
 				}
+				fmt.Print(lines.String())
 				if len(r.Panes)+len(r.Problems) == 0 && !r.Failed {
 					fmt.Println(nothingWatched)
 				}
