@@ -64,8 +64,13 @@ func recorded(t *testing.T, a agent.Agent) (sessions []agent.Session) {
 	return sessions
 }
 
+// finished lists the agents whose whole night is on record.
+func finished() []agent.Agent {
+	return slices.DeleteFunc(slices.Clone(agents.All()), func(a agent.Agent) bool { return a.Name() == "gemini" })
+}
+
 func TestRecordedSessionsReadAlikeFromBothEnds(t *testing.T) {
-	for _, a := range agents.All() {
+	for _, a := range finished() {
 		t.Run(string(a.Name()), func(t *testing.T) {
 			sessions := recorded(t, a)
 			for i, s := range sessions {
@@ -106,7 +111,7 @@ func TestWakeTellsTheRecordedNight(t *testing.T) {
 		{`Task: "` + firstHandoff + `"`, "the task is a handoff"},
 		{`Task: "` + secondHandoff + `"`, "Outcome: nothing", "12k tokens in context"},
 	}
-	for _, a := range agents.All() {
+	for _, a := range finished() {
 		t.Run(string(a.Name()), func(t *testing.T) {
 			for i, s := range recorded(t, a) {
 				summary, err := wake.OfSession(t.Context(), a, s, t.TempDir())
