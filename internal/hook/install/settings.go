@@ -97,7 +97,11 @@ func (s settings) install(file []byte, program string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range hook.Names() {
+	names := hook.Names()
+	if s.agent == hook.Gemini {
+		names = geminiHooks()
+	}
+	for _, name := range names {
 		command := hujson.String(s.command(program, name))
 		if handlers := s.handlers(doc, name); len(handlers) > 0 {
 			for _, handler := range handlers { // the program may have moved
