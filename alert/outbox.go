@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/practice-watch/practice-watch/internal/dirs"
+	"github.com/practice-watch/practice-watch/internal/textfile"
 )
 
 const (
@@ -80,8 +81,7 @@ func outboxPath() string { return filepath.Join(dirs.State(), "outbox.jsonl") }
 
 // readOutbox returns the entries that can be read, and an error if any cannot.
 func readOutbox() ([]*entry, error) {
-	// Without O_NONBLOCK, a named pipe in the file's place would hang the open.
-	f, err := os.OpenFile(outboxPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, _, err := textfile.Open(outboxPath())
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}

@@ -3,7 +3,6 @@
 package guest
 
 import (
-	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -127,7 +126,7 @@ func (n *night) hurry() {
 }
 
 func limited(wait time.Duration) mock.Reply {
-	return mock.Reply{Status: http.StatusTooManyRequests, ResetsAt: time.Now().Add(wait).Truncate(time.Second)}
+	return mock.Reply{ResetsAt: time.Now().Add(wait).Truncate(time.Second)}
 }
 
 // refuse answers every call with the limit until the pane leaves the working state.

@@ -89,15 +89,15 @@ func (d Door) act(ctx context.Context, ready func(witness.View) error, send func
 		if err != nil {
 			return err
 		}
-		// An agent that has just started draws itself afresh when its session has loaded.
-		if v.Agent != nil && v.Screen.State == agent.Unknown && try < tries-1 && ready(v) != nil {
+		if err := ready(v); err != nil {
+			// An agent that has just started draws itself afresh when its session has loaded.
+			if v.Agent == nil || v.Screen.State != agent.Unknown || try == tries-1 {
+				return err
+			}
 			if err := pause(ctx, fault.Shorten(redraw)); err != nil {
 				return err
 			}
 			continue
-		}
-		if err := ready(v); err != nil {
-			return err
 		}
 		if err := d.admits(v); err != nil {
 			return err

@@ -2,7 +2,6 @@ package mock
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,10 +12,7 @@ import (
 type anthropic struct{}
 
 // blocks is a message's content, which may also be a bare string.
-type blocks []struct {
-	Type, Text string
-	Content    blocks
-}
+type blocks []struct{ Type, Text string }
 
 func (b *blocks) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
@@ -53,9 +49,7 @@ func (anthropic) read(body []byte, into *Request) error {
 			switch {
 			case message.Role == "assistant":
 				replied = block.Type == "text"
-			case block.Type == "tool_result":
-				into.Results = append(into.Results, block.Content.text())
-			default:
+			case block.Type != "tool_result":
 				into.said(block.Text, replied)
 				replied = false
 			}
@@ -64,22 +58,12 @@ func (anthropic) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (anthropic) refuse(w http.ResponseWriter, reply Reply) {
-	kind, message := "api_error", http.StatusText(reply.Status)
-	switch reply.Status {
-	case http.StatusTooManyRequests:
-		kind, message = "rate_limit_error", "This request would exceed your account's rate limit. Please try again later."
-		w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
-		w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
-		w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(reply.ResetsAt.Unix(), 10))
-		w.Header().Set("Retry-After", strconv.Itoa(int(time.Until(reply.ResetsAt).Seconds())+1))
-	case http.StatusUnauthorized:
-		kind, message = "authentication_error", "Invalid authentication credentials"
-	case 529:
-		kind, message = "overloaded_error", "Overloaded"
-	}
-	w.WriteHeader(reply.Status)
-	fmt.Fprint(w, fill(`{"type":"error","error":{"type":$,"message":$}}`, kind, message))
+func (anthropic) limit(header http.Header, resetsAt time.Time) string {
+	header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+	header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+	header.Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(resetsAt.Unix(), 10))
+	header.Set("Retry-After", strconv.Itoa(int(time.Until(resetsAt).Seconds())+1))
+	return `{"type":"error","error":{"type":"rate_limit_error","message":"This request would exceed your account's rate limit. Please try again later."}}`
 }
 
 func (anthropic) answer(out stream, request Request, reply Reply) {
@@ -87,26 +71,25 @@ func (anthropic) answer(out stream, request Request, reply Reply) {
 	if slices.Contains(request.Tools, "bash") {
 		shell, write, path = "bash", "write", "filePath" // opencode's names
 	}
+	var tool, input string
 	switch {
 	case reply.Command != "":
-		reply.Tool, reply.Input = shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
+		tool, input = shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
 	case reply.File != "":
-		reply.Tool, reply.Input = write, fill(`{$:$,"content":$}`, path, reply.File, reply.Text)
+		tool, input = write, fill(`{$:$,"content":$}`, path, reply.File, reply.Text)
 	}
 	var call struct{ Model string }
 	_ = json.Unmarshal([]byte(request.Body), &call)
 	out.event("message_start", `{"type":"message_start","message":{"id":$,"type":"message","role":"assistant","model":$,"content":[],"stop_reason":null,"usage":{"input_tokens":1000,"cache_read_input_tokens":$,"cache_creation_input_tokens":0,"output_tokens":1}}}`,
 		"msg_"+out.id, call.Model, reply.Tokens-1000)
 	stop := "end_turn"
-	if reply.Tool != "" {
+	if tool != "" {
 		stop = "tool_use"
-		out.event("content_block_start", `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":$,"name":$,"input":{}}}`, "toolu_"+out.id, reply.Tool)
-		out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":$}}`, reply.Input)
+		out.event("content_block_start", `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":$,"name":$,"input":{}}}`, "toolu_"+out.id, tool)
+		out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":$}}`, input)
 	} else {
 		out.event("content_block_start", `{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`)
-		for word := range reply.words {
-			out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":$}}`, word)
-		}
+		out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":$}}`, reply.Text)
 	}
 	out.event("content_block_stop", `{"type":"content_block_stop","index":0}`)
 	out.event("message_delta", `{"type":"message_delta","delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":20}}`, stop)

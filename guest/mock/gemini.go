@@ -17,7 +17,7 @@ func (gemini) read(body []byte, into *Request) error {
 			Role  string
 			Parts []struct {
 				Text             string
-				FunctionResponse *struct{ Response json.RawMessage }
+				FunctionResponse *struct{}
 			}
 		}
 	}
@@ -35,9 +35,7 @@ func (gemini) read(body []byte, into *Request) error {
 			switch {
 			case content.Role == "model":
 				replied = part.Text != ""
-			case part.FunctionResponse != nil:
-				into.Results = append(into.Results, string(part.FunctionResponse.Response))
-			default:
+			case part.FunctionResponse == nil:
 				into.said(part.Text, replied)
 				replied = false
 			}
@@ -46,33 +44,22 @@ func (gemini) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (gemini) refuse(w http.ResponseWriter, reply Reply) {
-	problem := fill(`{"error":{"code":$,"status":"UNAVAILABLE","message":$}}`, reply.Status, http.StatusText(reply.Status))
-	if reply.Status == http.StatusTooManyRequests {
-		wait := time.Until(reply.ResetsAt).Round(time.Second)
-		problem = fill(`{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":$,"details":[`+
-			`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"QUOTA_EXHAUSTED","domain":"cloudcode-pa.googleapis.com"},`+
-			`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":$}]}}`,
-			fmt.Sprintf("Quota exceeded for this model. Your quota will reset after %s.", wait), fmt.Sprintf("%.0fs", wait.Seconds()))
-	}
-	w.WriteHeader(reply.Status)
-	fmt.Fprint(w, problem)
+func (gemini) limit(_ http.Header, resetsAt time.Time) string {
+	wait := time.Until(resetsAt).Round(time.Second)
+	return fill(`{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":$,"details":[`+
+		`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"QUOTA_EXHAUSTED","domain":"cloudcode-pa.googleapis.com"},`+
+		`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":$}]}}`,
+		fmt.Sprintf("Quota exceeded for this model. Your quota will reset after %s.", wait), fmt.Sprintf("%.0fs", wait.Seconds()))
 }
 
 func (gemini) answer(out stream, _ Request, reply Reply) {
+	part := fill(`{"text":$}`, reply.Text)
 	switch {
 	case reply.Command != "":
-		reply.Tool, reply.Input = "run_shell_command", fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
+		part = fill(`{"functionCall":{"name":"run_shell_command","args":{"command":$,"description":"Run the next step"}}}`, reply.Command)
 	case reply.File != "":
-		reply.Tool, reply.Input, reply.Text = "write_file", fill(`{"file_path":$,"content":$}`, reply.File, reply.Text), ""
-	}
-	last := json.RawMessage(`{"text":""}`)
-	if reply.Tool != "" {
-		last = json.RawMessage(fill(`{"functionCall":{"name":$,"args":$}}`, reply.Tool, json.RawMessage(reply.Input)))
-	}
-	for word := range reply.words {
-		out.event("", `{"candidates":[{"content":{"role":"model","parts":[{"text":$}]}}],"responseId":$}`, word, out.id)
+		part = fill(`{"functionCall":{"name":"write_file","args":{"file_path":$,"content":$}}}`, reply.File, reply.Text)
 	}
 	out.event("", `{"candidates":[{"content":{"role":"model","parts":[$]},"finishReason":"STOP"}],"responseId":$,"usageMetadata":{"promptTokenCount":$,"cachedContentTokenCount":$,"candidatesTokenCount":20,"totalTokenCount":$}}`,
-		last, out.id, reply.Tokens, reply.Tokens-1000, reply.Tokens+20)
+		json.RawMessage(part), out.id, reply.Tokens, reply.Tokens-1000, reply.Tokens+20)
 }

@@ -16,14 +16,12 @@ type Request struct {
 	At time.Time
 	// Prompt is the text of the turn's first message, with whatever the agent and its hooks put beside it.
 	Prompt string
-	// Results holds the output of each tool that the turn has called so far.
-	Results []string
 	// Tools names the tools on offer. A call with none is a chore, such as a title for the session.
 	Tools []string
 	Body  string
 }
 
-// Reply is the model's next step: a refusal, a command to run, a file to write, a tool to call, or the end of the turn.
+// Reply is the model's next step: a refusal, a command to run, a file to write, or the end of the turn.
 type Reply struct {
 	Text string
 	// Command is run through the agent's shell tool. With Escalate it asks to leave the sandbox.
@@ -31,14 +29,9 @@ type Reply struct {
 	Escalate bool
 	// File is created, with Text in it.
 	File string
-	// Tool is called with Input, which is JSON.
-	Tool, Input string
 	// Tokens is the context to report.
 	Tokens int
-	// Pause is the wait after each word of Text.
-	Pause time.Duration
-	// Status refuses the call. With ResetsAt, a 429 is a usage limit.
-	Status   int
+	// ResetsAt refuses the call with a usage limit that ends then.
 	ResetsAt time.Time
 }
 
@@ -48,7 +41,7 @@ type Model func(Request) Reply
 // dialect is one vendor's API.
 type dialect interface {
 	read(body []byte, into *Request) error
-	refuse(w http.ResponseWriter, reply Reply)
+	limit(header http.Header, resetsAt time.Time) (body string)
 	answer(out stream, request Request, reply Reply)
 }
 
@@ -78,9 +71,11 @@ func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if len(request.Tools) > 0 {
 		reply = m(request)
 	}
-	if reply.Status != 0 {
+	if !reply.ResetsAt.IsZero() {
 		w.Header().Set("Content-Type", "application/json")
-		api.refuse(w, reply)
+		problem := api.limit(w.Header(), reply.ResetsAt)
+		w.WriteHeader(http.StatusTooManyRequests)
+		fmt.Fprint(w, problem)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -91,7 +86,7 @@ func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // said adds a user's text to the request. Text after a reply starts a new turn.
 func (r *Request) said(text string, afterReply bool) {
 	if afterReply {
-		r.Prompt, r.Results = "", nil
+		r.Prompt = ""
 	}
 	r.Prompt += text + "\n"
 }
@@ -118,18 +113,4 @@ func fill(template string, values ...any) string {
 		pieces[i] += string(encoded)
 	}
 	return strings.Join(pieces, "")
-}
-
-// words gives a reply's text piece by piece, at its pace.
-func (r Reply) words(yield func(string) bool) {
-	if r.Pause == 0 {
-		_ = r.Text == "" || yield(r.Text)
-		return
-	}
-	for word := range strings.SplitAfterSeq(r.Text, " ") {
-		if !yield(word) {
-			return
-		}
-		time.Sleep(r.Pause)
-	}
 }

@@ -2,10 +2,10 @@ package mock
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // openai is the Responses API, which Codex uses.
@@ -15,9 +15,9 @@ func (openai) read(body []byte, into *Request) error {
 	var call struct {
 		Text  struct{ Format *struct{} }
 		Input []struct {
-			Type, Role      string
-			Content, Output blocks
-			Tools           []struct{ Name string }
+			Type, Role string
+			Content    blocks
+			Tools      []struct{ Name string }
 		}
 	}
 	// A chore is offered the tools too, but asks for JSON.
@@ -33,8 +33,6 @@ func (openai) read(body []byte, into *Request) error {
 			}
 		case item.Role == "assistant":
 			replied = true
-		case strings.HasSuffix(item.Type, "_call_output"):
-			into.Results = append(into.Results, item.Output.text())
 		case item.Role != "":
 			into.said(item.Content.text(), replied)
 			replied = false
@@ -43,16 +41,11 @@ func (openai) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (openai) refuse(w http.ResponseWriter, reply Reply) {
-	problem := fill(`{"error":{"type":"server_error","message":$}}`, http.StatusText(reply.Status))
-	if reply.Status == http.StatusTooManyRequests {
-		w.Header().Set("X-Codex-Primary-Used-Percent", "100")
-		w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
-		w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(reply.ResetsAt.Unix(), 10))
-		problem = fill(`{"error":{"type":"usage_limit_reached","message":"The usage limit has been reached","plan_type":"plus","resets_at":$}}`, reply.ResetsAt.Unix())
-	}
-	w.WriteHeader(reply.Status)
-	fmt.Fprint(w, problem)
+func (openai) limit(header http.Header, resetsAt time.Time) string {
+	header.Set("X-Codex-Primary-Used-Percent", "100")
+	header.Set("X-Codex-Primary-Window-Minutes", "300")
+	header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(resetsAt.Unix(), 10))
+	return fill(`{"error":{"type":"usage_limit_reached","message":"The usage limit has been reached","plan_type":"plus","resets_at":$}}`, resetsAt.Unix())
 }
 
 func (openai) answer(out stream, _ Request, reply Reply) {
@@ -68,16 +61,11 @@ func (openai) answer(out stream, _ Request, reply Reply) {
 		script = fill(`text(await tools.apply_patch($))`, "*** Begin Patch\n*** Add File: "+reply.File+"\n+"+added+"\n*** End Patch")
 	}
 	out.event("response.created", `{"type":"response.created","response":{"id":$}}`, "resp_"+out.id)
-	switch {
-	case script != "":
+	if script != "" {
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"custom_tool_call","call_id":$,"name":"exec","input":$}}`, "call_"+out.id, script)
-	case reply.Tool != "":
-		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"function_call","call_id":$,"name":$,"arguments":$}}`, "call_"+out.id, reply.Tool, reply.Input)
-	default:
+	} else {
 		out.event("response.output_item.added", `{"type":"response.output_item.added","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[]}}`, "msg_"+out.id)
-		for word := range reply.words {
-			out.event("response.output_text.delta", `{"type":"response.output_text.delta","delta":$}`, word)
-		}
+		out.event("response.output_text.delta", `{"type":"response.output_text.delta","delta":$}`, reply.Text)
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[{"type":"output_text","text":$}]}}`, "msg_"+out.id, reply.Text)
 	}
 	out.event("response.completed", `{"type":"response.completed","response":{"id":$,"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":$},"output_tokens":20,"total_tokens":$}}}`,

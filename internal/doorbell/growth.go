@@ -6,7 +6,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"syscall"
+
+	"github.com/practice-watch/practice-watch/internal/textfile"
 )
 
 // MaxTail is the most of one file that a ring injects. It is also the length of
@@ -37,14 +38,11 @@ func measure(path string, old mark, inject bool) (growth, error) {
 	if !info.Mode().IsRegular() {
 		return growth{}, errNotRegular
 	}
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, info, err := textfile.Open(path)
 	if err != nil {
 		return growth{}, err
 	}
 	defer f.Close()
-	if info, err = f.Stat(); err != nil {
-		return growth{}, err
-	}
 	g, err := compare(f, info.Size(), old, inject)
 	if errors.Is(err, io.EOF) {
 		return growth{held: old, rung: old}, nil // it shrank as we read; the next poll will see

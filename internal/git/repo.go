@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"github.com/practice-watch/practice-watch/internal/textfile"
 )
 
 // Repo is one working tree of a repository. Its paths hold no symlinks.
@@ -144,14 +145,11 @@ const maxFile = 1 << 20
 
 // readFile returns at most maxFile bytes of a regular file, and nothing for anything else.
 func readFile(path string) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, _, err := textfile.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
 	data, _ := io.ReadAll(io.LimitReader(f, maxFile))
 	return string(data)
 }

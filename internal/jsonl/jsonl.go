@@ -7,20 +7,18 @@ import (
 	"errors"
 	"io"
 	"os"
-	"syscall"
+
+	"github.com/practice-watch/practice-watch/internal/textfile"
 )
 
 // MaxLine is the longest line that is handed over. Longer ones are counted and
 // passed by.
 const MaxLine = 32 << 20
 
-// open does not hang on a named pipe, and spares the four calls with which os.Open sets and clears the same flag.
-func open(path string) (*os.File, error) { return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) }
-
 // Forward calls yield for each non-empty line, first to last, until it returns
 // false. The slice is valid only during the call.
 func Forward(path string, yield func(line []byte) bool) (tooLong int, err error) {
-	f, err := open(path)
+	f, _, err := textfile.Open(path)
 	if err != nil {
 		return 0, err
 	}
@@ -88,15 +86,12 @@ func lineEnd(f *os.File, offset int64, scratch []byte) (int64, error) {
 
 // Backward is Forward from the last line to the first.
 func Backward(path string, yield func(line []byte) bool) (tooLong int, err error) {
-	f, err := open(path)
+	f, info, err := textfile.Open(path)
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
-	end, err := f.Seek(0, io.SeekEnd)
-	if err != nil {
-		return 0, err
-	}
+	end := info.Size()
 	buf := make([]byte, min(end, 8<<10))
 	for end > 0 {
 		start := max(0, end-int64(len(buf)))

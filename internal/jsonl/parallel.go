@@ -6,6 +6,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+
+	"github.com/practice-watch/practice-watch/internal/textfile"
 )
 
 // maxWorkers keeps ahead of any caller, which takes the results on one core.
@@ -19,15 +21,11 @@ type Parser[T any] func(items []T, line []byte) []T
 // items in the file's order. It and newParser run on the caller's goroutine, and
 // no parser is running once Parallel has returned.
 func Parallel[T any](path string, newParser func() Parser[T], yield func(*T) bool) (tooLong int, err error) {
-	f, err := open(path)
+	f, info, err := textfile.Open(path)
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
 	seams := seams[T]{file: f, parse: newParser()}
 	all := func(items []T) bool {
 		for i := range items {

@@ -4,6 +4,7 @@ package textfile
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"syscall"
@@ -15,21 +16,32 @@ import (
 // MaxSize is the largest file that Read takes.
 const MaxSize = 1 << 20
 
-// Read returns a file as UTF-8, with no byte-order mark and with \n line ends.
-func Read(path string) (string, error) {
+// Open opens a regular file, of any size, and refuses anything else.
+func Open(path string) (*os.File, fs.FileInfo, error) {
 	// Without O_NONBLOCK, a named pipe in the file's place would hang the open.
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	if err != nil {
+		_ = f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+// Read returns a file as UTF-8, with no byte-order mark and with \n line ends.
+func Read(path string) (string, error) {
+	f, info, err := Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxSize:
+	if info.Size() > MaxSize {
 		return "", fmt.Errorf("%s is larger than %d bytes", path, MaxSize)
 	}
 	text, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
