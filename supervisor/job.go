@@ -35,6 +35,8 @@ type job struct {
 	grace time.Duration
 	// adopted means that it was put on the watch by hand since the last pass.
 	adopted bool
+	// still means that the pass has nothing to do, tell or store.
+	still bool
 	// changed means that the pass has a new ledger to store.
 	changed bool
 	// broken means that the work on it panicked.

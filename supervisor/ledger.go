@@ -174,7 +174,8 @@ func (l *Ledger) encode() string {
 	if err != nil {
 		panic(err) // only a year past 9999 can fail, and the pass survives a panic
 	}
-	return fmt.Sprintf("%s:%08x:%s", ledgerVersion, crc32.ChecksumIEEE(data), base64.StdEncoding.EncodeToString(data))
+	var room [2048]byte
+	return string(base64.StdEncoding.AppendEncode(fmt.Appendf(room[:0], "%s:%08x:", ledgerVersion, crc32.ChecksumIEEE(data)), data))
 }
 
 func decodeLedger(text string) (*Ledger, error) {

@@ -218,6 +218,9 @@ func (s *survey) members() (n int) {
 
 // settle notes the alerts that went out, and returns what is left to store on the pane.
 func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) {
+	if j.still {
+		return nil, nil
+	}
 	if told {
 		for _, n := range j.owed() {
 			j.told(n)

@@ -83,6 +83,7 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 			workers.run(j, func() {
 				j.View = observer.Complete(j.View, pane, j.Ledger.known())
 				j.consider()
+				j.still = j.plan.Step == Nothing && len(j.owed()) == 0 && j.Ledger.encode() == j.stored
 			})
 		} else if j.Ledger.Label != Off || j.Ledger.Damaged {
 			s.strays = append(s.strays, j)

@@ -20,6 +20,7 @@ func newPassCommand() *cobra.Command {
 		Short: "Look at each watched pane once; without --apply, change nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			collectLate()
 			w, err := newWatcher()
 			if err != nil {
 				return err

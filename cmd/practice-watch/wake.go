@@ -24,6 +24,7 @@ func newWakeCommand() *cobra.Command {
 		Short: "Say what the last session in a repository was doing",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
+			collectLate()
 			query := wakeQuery(args)
 			query.ID = session
 			if cmd.Flags().Changed("show") {

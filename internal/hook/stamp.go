@@ -55,18 +55,20 @@ func (r Runner) stamp(in Input) string {
 	if name := network(); cmp.Or(name, told.Network) != told.Network {
 		fields, told.Network = append(fields, "net "+name), name
 	}
-	fields = append(fields, repo(), conflict())
-	for i, field := range fields {
-		// No name may close the tag or start a field.
-		fields[i] = strings.NewReplacer("<", "_", ">", "_", "|", "_").Replace(oneLine(field))
-	}
-	line := "<ctx>" + joinPresent(" | ", fields...) + "</ctx>"
-	if !told.Legend {
-		line += "\n" + legend
-	}
-	if in.SessionID != "" {
+	explained := told.Legend
+	if in.SessionID != "" { // while git is still at work
 		told.Stamped, told.Legend = r.Now.Unix(), true
 		_ = store.Save(path, told) // unsaved, the next prompt is stamped again
+	}
+	fields = append(fields, repo(), conflict())
+	// No name may close the tag or start a field.
+	harmless := strings.NewReplacer("<", "_", ">", "_", "|", "_")
+	for i, field := range fields {
+		fields[i] = harmless.Replace(oneLine(field))
+	}
+	line := "<ctx>" + joinPresent(" | ", fields...) + "</ctx>"
+	if !explained {
+		line += "\n" + legend
 	}
 	return line
 }

@@ -111,7 +111,7 @@ func (b *block[T]) read(f *os.File, offset int64, buf []byte, parse Parser[T]) {
 // blocks yields a file's blocks in order. The workers take them in turn.
 func blocks[T any](f *os.File, size int64, newParser func() Parser[T]) iter.Seq[*block[T]] {
 	// ahead is how many blocks a worker may have waiting.
-	const ahead = 4
+	const ahead = 8
 	return func(yield func(*block[T]) bool) {
 		count := int((size + chunk - 1) / chunk)
 		ready := make([]chan *block[T], min(runtime.GOMAXPROCS(0), maxWorkers, count))

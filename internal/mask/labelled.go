@@ -11,15 +11,14 @@ import (
 // of the pattern matched.
 type label struct {
 	// hints spare nearly all text the cost of compiling and running the pattern.
-	hints   string
+	hints   []string
 	pattern func() *regexp.Regexp
 }
 
 const (
 	secretName = `(?:password|passwd|passphrase|[_.-]pass|[_.-]pwd|secret|token|credentials?|` +
 		`(?:api|access|secret|private|auth|account|signing|encryption|master|license)[_-]?key)`
-	secretHints = "pass pwd secret token credential key"
-	value       = `(?:\\?"([^"\n]*[^"\n\\])|'([^'\n]+)|([^\s"'\x60,;&=\\][^\s"'\x60,;&\\]*))`
+	value = `(?:\\?"([^"\n]*[^"\n\\])|'([^'\n]+)|([^\s"'\x60,;&=\\][^\s"'\x60,;&\\]*))`
 )
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -27,23 +26,24 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var labels = sync.OnceValue(func() []label {
+	secretHints := strings.Fields("pass pwd secret token credential key")
 	return []label{
 		{secretHints, lazily(`(?i)` + secretName + `(?:\\?["'])?[ \t]*(?::=|=>|=)[ \t]*` + value)},
-		{"_key _pat _auth", lazily(`(?:[A-Z0-9]_(?:KEY|PAT|AUTH)|_auth)=` + value)},
+		{[]string{"_key", "_pat", "_auth"}, lazily(`(?:[A-Z0-9]_(?:KEY|PAT|AUTH)|_auth)=` + value)},
 		// Prose says "the token: it expires", so after a colon a bare value needs more than letters.
 		{secretHints, lazily(`(?i)` + secretName + `(?:\\?["'])?:[ \t]*(?:\\?"([^"\n]*[^"\n\\])|'([^'\n]+)|([^\s"'\x60,;]*[0-9!@#%][^\s"'\x60,;]*))`)},
-		{"passw", lazily(`(?im)passw(?:or)?d(?::[ \t]*([^\s"'\x60]+)\r?$| is ["'\x60]?([^\s"'\x60]*[0-9!@#%][^\s"'\x60]*))`)},
+		{[]string{"passw"}, lazily(`(?im)passw(?:or)?d(?::[ \t]*([^\s"'\x60]+)\r?$| is ["'\x60]?([^\s"'\x60]*[0-9!@#%][^\s"'\x60]*))`)},
 		{secretHints, lazily(`(?i)(?:--[a-z-]*|\baws_[a-z_]*)(?:password|passphrase|secret|token|api-?key|access[_-]key)[ \t]+(?:"([^"\n]+)|'([^'\n]+)|([^\s"'\x60=:-][^\s"'\x60]*))`)},
-		{"authorization", lazily(`(?i)authorization["']?[:=][ \t]*["']?(?:bearer|basic|token|bot)[ \t]+([^\s"'\x60\\]+)`)},
-		{"bearer", lazily(`(?i)\bbearer[ \t]+([a-z._~+/-]*[0-9][\w.~+/=-]{7,}|[\w.~+/=-]{24,})`)},
-		{"cookie:", lazily(`(?i)\bcookie:[ \t]*([\w.-]+=[^"'\n]+)`)},
-		{"://", lazily(`://[^\s/:@"']*:([^\s/"']+)@[\w\[$]`)},
-		{"://", lazily(`(?i)://(\w{24,})@|[?&](?:key|sig|signature|x-amz-signature|auth)=([\w%.~+/-]{16,})`)},
-		{"hooks", lazily(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})`)},
-		{":aa", lazily(`[0-9]{8,10}:(AA[\w-]{30,})`)},
-		{"curl", lazily(`\bcurl\b[^\n|;]{0,200}? (?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"']+)`)},
-		{"mysql mariadb", lazily(`\b(?:mysql|mariadb)\w* [^\n|;]{0,200}?\B-p` + value)},
-		{"sshpass docker redis-cli", lazily(`\b(?:sshpass -p|docker login[^\n|;]{0,200}? -p|redis-cli[^\n|;]{0,200}? -a) ` + value)},
+		{[]string{"authorization"}, lazily(`(?i)authorization["']?[:=][ \t]*["']?(?:bearer|basic|token|bot)[ \t]+([^\s"'\x60\\]+)`)},
+		{[]string{"bearer"}, lazily(`(?i)\bbearer[ \t]+([a-z._~+/-]*[0-9][\w.~+/=-]{7,}|[\w.~+/=-]{24,})`)},
+		{[]string{"cookie:"}, lazily(`(?i)\bcookie:[ \t]*([\w.-]+=[^"'\n]+)`)},
+		{[]string{"://"}, lazily(`://[^\s/:@"']*:([^\s/"']+)@[\w\[$]`)},
+		{[]string{"://"}, lazily(`(?i)://(\w{24,})@|[?&](?:key|sig|signature|x-amz-signature|auth)=([\w%.~+/-]{16,})`)},
+		{[]string{"hooks"}, lazily(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})`)},
+		{[]string{":aa"}, lazily(`[0-9]{8,10}:(AA[\w-]{30,})`)},
+		{[]string{"curl"}, lazily(`\bcurl\b[^\n|;]{0,200}? (?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"']+)`)},
+		{[]string{"mysql", "mariadb"}, lazily(`\b(?:mysql|mariadb)\w* [^\n|;]{0,200}?\B-p` + value)},
+		{[]string{"sshpass", "docker", "redis-cli"}, lazily(`\b(?:sshpass -p|docker login[^\n|;]{0,200}? -p|redis-cli[^\n|;]{0,200}? -a) ` + value)},
 	}
 })
 
@@ -51,7 +51,7 @@ func labelledValues(text string) []find {
 	var finds []find
 	lower := strings.ToLower(text)
 	for _, l := range labels() {
-		if !slices.ContainsFunc(strings.Fields(l.hints), func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if !slices.ContainsFunc(l.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 			continue
 		}
 		for _, match := range l.pattern().FindAllStringSubmatchIndex(text, -1) {

@@ -99,29 +99,6 @@ func (s *Scanner) Text() Text {
 	return s.data[start:end]
 }
 
-// closingQuote is the offset of the quote that ends a string, or -1. i is past the one that began it.
-func closingQuote(data []byte, i int) int {
-	for ; ; i++ {
-		n := bytes.IndexByte(data[i:], '"')
-		if n < 0 {
-			return -1
-		}
-		// Nearly every quote has no backslash before it, or one, and needs no count.
-		if i += n; data[i-1] != '\\' || data[i-2] == '\\' && !escaped(data, i) {
-			return i
-		}
-	}
-}
-
-// escaped reports whether an odd number of backslashes stands before data[i].
-func escaped(data []byte, i int) bool {
-	start := i
-	for start > 0 && data[start-1] == '\\' {
-		start--
-	}
-	return (i-start)&1 == 1
-}
-
 // Value takes any value. It is nil if the value is broken.
 func (s *Scanner) Value() Value {
 	first := s.Peek()

@@ -3,7 +3,9 @@
 package screen
 
 import (
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
@@ -20,6 +22,7 @@ type Screen struct {
 	// Cursor is nil where its position is not known.
 	Cursor *Cursor
 	Title  string
+	room   *room
 }
 
 // Cursor is the terminal's cursor. Y is an index into Screen.Lines.
@@ -45,34 +48,46 @@ type Span struct {
 // Blank reports whether the row shows no characters.
 func (l Line) Blank() bool { return strings.TrimSpace(l.Text) == "" }
 
+// room is the memory of a Screen's lines and spans.
+type room struct {
+	lines []Line
+	spans []Span
+}
+
+var rooms = sync.Pool{New: func() any { return &room{} }}
+
+// Recycle lets a later Parse use the memory of s. Strings taken from s stay valid.
+func (s Screen) Recycle() { rooms.Put(s.room) }
+
 // Parse reads a capture taken with or without -e. A style carries over from one
 // row to the next, because tmux prints only the changes.
 func Parse(capture string) Screen {
 	capture = strings.TrimSuffix(capture, "\n")
-	s := Screen{Lines: make([]Line, 0, strings.Count(capture, "\n")+1)}
-	spans := make([]Span, 0, cap(s.Lines)+strings.Count(capture, "\x1b")/2)
+	s := Screen{room: rooms.Get().(*room)}
+	rows := strings.Count(capture, "\n") + 1
+	lines := slices.Grow(s.room.lines[:0], rows)
+	spans := slices.Grow(s.room.spans[:0], rows+strings.Count(capture, "\x1b"))
 	var style Style
 	for row := range strings.SplitSeq(capture, "\n") {
 		first := len(spans)
 		for row = strings.TrimRight(row, "\r"); row != ""; {
-			if row[0] == ansi.ESC {
-				seq, _, n, _ := ansi.DecodeSequence(row, ansi.NormalState, nil)
-				if strings.HasPrefix(seq, "\x1b[") && strings.HasSuffix(seq, "m") {
-					style.apply(seq[2 : len(seq)-1])
-					s.Styled = true
-				}
-				row = row[max(n, 1):]
-				continue
-			}
 			n := strings.IndexByte(row, ansi.ESC)
 			if n < 0 {
 				n = len(row)
 			}
-			spans = append(spans, Span{row[:n], style})
-			row = row[n:]
+			if n > 0 {
+				spans = append(spans, Span{row[:n], style})
+			} else if n = styleLength(row); n > 0 {
+				style.apply(row[2 : n-1])
+				s.Styled = true
+			} else {
+				_, _, n, _ = ansi.DecodeSequence(row, ansi.NormalState, nil)
+			}
+			row = row[max(n, 1):]
 		}
-		s.Lines = append(s.Lines, newLine(spans[first:len(spans):len(spans)]))
+		lines = append(lines, newLine(spans[first:len(spans):len(spans)]))
 	}
+	s.Lines, *s.room = slices.Clip(lines), room{lines, spans}
 	return s
 }
 

@@ -28,6 +28,21 @@ type Color struct {
 	R, G, B uint8
 }
 
+// styleLength is the length of the SGR sequence that text starts with, or 0.
+func styleLength(text string) int {
+	if !strings.HasPrefix(text, "\x1b[") {
+		return 0
+	}
+	for i := 2; i < len(text); i++ {
+		if c := text[i]; c == 'm' {
+			return i + 1
+		} else if c < '0' || c > ';' {
+			break
+		}
+	}
+	return 0
+}
+
 // apply takes the parameters of one SGR sequence, such as "1;38;5;75".
 func (s *Style) apply(params string) {
 	next := func() int {

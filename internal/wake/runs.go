@@ -126,6 +126,9 @@ func (f *failure) run() *Run { return &Run{Quote: *f.shown(), Again: f.again} }
 func isTest(s shell.Step) bool { return s.Job == shell.Test }
 
 func only(steps []shell.Step, keep func(shell.Step) bool) []shell.Step {
+	if !slices.ContainsFunc(steps, func(s shell.Step) bool { return !keep(s) }) {
+		return steps
+	}
 	var kept []shell.Step
 	for _, s := range steps {
 		if keep(s) {

@@ -139,7 +139,9 @@ func (o Observer) Complete(v View, pane terminal.Pane, known Known) View {
 	case v.Agent == nil:
 		v.Reason = fmt.Sprintf("%q is not an agent; if it hides one, name that with --agent", v.Program())
 	default:
-		v.Screen = v.Agent.Read(pane.Screen(), o.now)
+		shown := pane.Screen()
+		v.Screen = v.Agent.Read(shown, o.now)
+		shown.Recycle()
 		v.Reading = v.Screen
 		v.weighRecords(o.now)
 		v.weighVim(known)

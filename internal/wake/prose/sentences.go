@@ -104,14 +104,21 @@ func has(text string, phrases ...string) bool {
 // Topic is the words that tell one sentence from another, cut to their stems.
 type Topic []string
 
-const commonWords = " about after afterwards again also because been before both chose could decided decision does each first from going have here " +
-	"instead into just keep later make more need needs next once only opted other rather should since some still sure than that their them then " +
-	"there these they this those using what when which while will with would your "
+func isCommon(word string) bool {
+	switch word {
+	case "about", "after", "afterwards", "again", "also", "because", "been", "before", "both", "chose", "could", "decided", "decision",
+		"does", "each", "first", "from", "going", "have", "here", "instead", "into", "just", "keep", "later", "make", "more", "need", "needs",
+		"next", "once", "only", "opted", "other", "rather", "should", "since", "some", "still", "sure", "than", "that", "their", "them", "then",
+		"there", "these", "they", "this", "those", "using", "what", "when", "which", "while", "will", "with", "would", "your":
+		return true
+	}
+	return false
+}
 
 func topicOf(plain string) Topic {
 	var topic Topic
 	for word := range strings.FieldsFuncSeq(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(word) < 4 || strings.Contains(commonWords, " "+word+" ") {
+		if len(word) < 4 || isCommon(word) {
 			continue
 		}
 		for _, ending := range [...]string{"ing", "ed", "es", "s", "e"} {

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package rawjson
+
+func skipText(_ []byte, i int) int { return i }
