@@ -52,16 +52,13 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 	if _, err := os.Lstat(server.Socket); errors.Is(err, os.ErrNotExist) {
 		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
 	} else {
-		snap, s.err = server.Look(ctx, func(pane terminal.Pane) bool {
-			if pane.Marked() {
-				j := w.newJob(server, pane, now)
-				jobs[pane.ID] = j
-				workers.run(j, func() {
-					j.readLedger(ctx)
-					j.View = observer.Behind(pane, j.Ledger.known())
-				})
-			}
-			return pane.Marked()
+		snap, s.err = server.LookWhile(ctx, terminal.Pane.Marked, func(pane terminal.Pane) {
+			j := w.newJob(server, pane, now)
+			jobs[pane.ID] = j
+			workers.run(j, func() {
+				j.readLedger(ctx)
+				j.View = observer.Behind(pane, j.Ledger.known())
+			})
 		})
 	}
 	workers.wait()

@@ -75,12 +75,18 @@ const (
 // process: the captures are written to its stdin once the list has been read.
 // want sees only ID, PID, Ledger and Marked.
 func (s Server) Look(ctx context.Context, want func(Pane) bool) (Snapshot, error) {
-	return s.look(ctx, want, "-", "-a")
+	return s.LookWhile(ctx, want, nil)
+}
+
+// LookWhile is Look, and calls meanwhile with each wanted pane, as want saw it,
+// while tmux is capturing. meanwhile must not wait.
+func (s Server) LookWhile(ctx context.Context, want func(Pane) bool, meanwhile func(Pane)) (Snapshot, error) {
+	return s.look(ctx, query{want: want, meanwhile: meanwhile, stamp: "-", scope: []string{"-a"}})
 }
 
 // LookAt captures one pane, in the detail that a key press needs.
 func (s Server) LookAt(ctx context.Context, id string) (Pane, error) {
-	snap, err := s.look(ctx, func(p Pane) bool { return p.ID == id }, stampFormat, "-t", id)
+	snap, err := s.look(ctx, query{want: func(p Pane) bool { return p.ID == id }, stamp: stampFormat, scope: []string{"-t", id}})
 	if err == nil && len(snap.Panes) == 0 {
 		err = fmt.Errorf("%w: %s", ErrNoPane, id)
 	}
@@ -90,8 +96,16 @@ func (s Server) LookAt(ctx context.Context, id string) (Pane, error) {
 	return snap.Panes[0], nil
 }
 
-func (s Server) look(ctx context.Context, want func(Pane) bool, stamp string, scope ...string) (Snapshot, error) {
-	snap, err := s.lookOnce(ctx, want, stamp, scope...)
+type query struct {
+	want      func(Pane) bool
+	meanwhile func(Pane)
+	// stamp is the format of Pane.stamp, and scope is the arguments of list-panes.
+	stamp string
+	scope []string
+}
+
+func (s Server) look(ctx context.Context, q query) (Snapshot, error) {
+	snap, err := s.lookOnce(ctx, q)
 	if !slices.ContainsFunc(snap.Panes, func(p Pane) bool { return p.unreaped }) {
 		return snap, err
 	}
@@ -100,9 +114,10 @@ func (s Server) look(ctx context.Context, want func(Pane) bool, stamp string, sc
 	if _, err := s.run(ctx, "run-shell", "true"); err != nil {
 		return Snapshot{}, err
 	}
-	again, err := s.lookOnce(ctx, func(p Pane) bool {
+	q.meanwhile, q.want = nil, func(p Pane) bool {
 		return slices.ContainsFunc(snap.Panes, func(old Pane) bool { return old.unreaped && old.ID == p.ID })
-	}, stamp, scope...)
+	}
+	again, err := s.lookOnce(ctx, q)
 	for _, reaped := range again.Panes {
 		p := &snap.Panes[slices.IndexFunc(snap.Panes, func(old Pane) bool { return old.ID == reaped.ID })]
 		p.ExitStatus, p.Signal = reaped.ExitStatus, reaped.Signal
@@ -110,10 +125,10 @@ func (s Server) look(ctx context.Context, want func(Pane) bool, stamp string, sc
 	return snap, err
 }
 
-func (s Server) lookOnce(ctx context.Context, want func(Pane) bool, stamp string, scope ...string) (Snapshot, error) {
+func (s Server) lookOnce(ctx context.Context, q query) (Snapshot, error) {
 	// No screen can imitate a row that starts with this.
 	mark := rand.Text()[:12]
-	args := append([]string{"list-clients", "-F", "c" + mark + clientFormat, ";", "list-panes", "-F", "p" + mark + listFormat}, scope...)
+	args := append([]string{"list-clients", "-F", "c" + mark + clientFormat, ";", "list-panes", "-F", "p" + mark + listFormat}, q.scope...)
 	c := s.call(ctx, append(args, ";", "display-message", "-p", "s"+mark+"#{pid}-#{start_time}", ";", "source-file", "-")...)
 	defer c.cancel()
 	stdin, err := c.StdinPipe()
@@ -130,9 +145,8 @@ func (s Server) lookOnce(ctx context.Context, want func(Pane) bool, stamp string
 	defer context.AfterFunc(c.ctx, func() { _, _ = stdout.Close(), stdin.Close() })()
 
 	out := bufio.NewReaderSize(stdout, 16<<10)
-	snap := readList(out, mark, want)
-	_, _ = io.WriteString(stdin, captureScript(snap.Panes, mark, stamp, scope)) // a failed write shows as a failed call
-	_ = stdin.Close()
+	snap := readList(out, mark, q.want)
+	q.ask(stdin, out, mark, snap.Panes)
 	var rest strings.Builder
 	rest.Grow(len(snap.Panes) * usualCapture)
 	_, _ = out.WriteTo(&rest)
@@ -148,6 +162,29 @@ func (s Server) lookOnce(ctx context.Context, want func(Pane) bool, stamp string
 		return Snapshot{}, err
 	}
 	return snap, nil
+}
+
+// crowd is how many panes it takes before the work on them can be in tmux's way.
+const crowd = 16
+
+// ask sends for the captures, and starts the work that goes on meanwhile.
+func (q query) ask(in io.WriteCloser, out *bufio.Reader, mark string, panes []Pane) {
+	script := captureScript(panes, mark, q.stamp, q.scope)
+	// Work that began before tmux did would take the core that tmux is about to need.
+	wait := q.meanwhile != nil && len(panes) >= crowd
+	if wait {
+		script = "display -p begun\nrun -d 0\n" + script // tmux sends its output only when it pauses
+	}
+	_, _ = io.WriteString(in, script) // a failed write or read shows as a failed call
+	_ = in.Close()
+	if wait {
+		_, _ = out.ReadString('\n')
+	}
+	if q.meanwhile != nil {
+		for _, p := range panes {
+			q.meanwhile(p)
+		}
+	}
 }
 
 func readList(out *bufio.Reader, mark string, want func(Pane) bool) Snapshot {
