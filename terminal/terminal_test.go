@@ -211,3 +211,23 @@ func TestEachScreenStaysWithItsPaneThoughPanesChangeDuringTheLook(t *testing.T) 
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
+
+func TestWorkMeanwhileGetsEachPaneOfACrowdAndMixesNoScreens(t *testing.T) {
+	tmux, server := setup(t)
+	var want, meanwhile, got []string
+	for i := range 20 {
+		pane, _ := recorder(t, tmux, server, "begun\r\npane "+strconv.Itoa(i))
+		tmux.Do("set", "-p", "-t", pane.ID, "@watch", "on")
+		want = append(want, pane.ID+" on: pane "+strconv.Itoa(i))
+	}
+	snap, err := server.LookWhile(t.Context(), terminal.Pane.Marked, func(p terminal.Pane) { meanwhile = append(meanwhile, p.ID) })
+	if err != nil || len(meanwhile) != len(snap.Panes) {
+		t.Fatalf("%v; %d panes, and work on %q", err, len(snap.Panes), meanwhile)
+	}
+	for i, p := range snap.Panes {
+		got = append(got, meanwhile[i]+" "+p.Label+": "+p.Screen().Lines[1].Text)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
