@@ -22,7 +22,7 @@ type role struct {
 	// welcome is the keys that answer each dialog on its first start, by a word of the question.
 	welcome map[string][]string
 	limit   func(*night)
-	// brief ends the night after one handover, for an agent with no tool hook, or that takes minutes to start here.
+	// brief ends the night after one handover, for an agent that takes minutes to start here.
 	brief bool
 }
 
@@ -74,7 +74,7 @@ var cast = []role{
 			".gemini/trustedFolders.json": `{"` + shop + `": "TRUST_FOLDER"}`,
 		},
 		register: "gemini mcp add --scope user practice-watch practice-watch mcp",
-		limit:    (*night).limitOpensAMenu, brief: true,
+		limit:    (*night).limitOpensAMenu,
 	},
 	{
 		name:    "opencode",

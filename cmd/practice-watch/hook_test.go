@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -58,6 +59,29 @@ func TestAnIdleHookEndsBeforeOtherPackagesStart(t *testing.T) {
 	}
 }
 
+func TestGeminiKeepsItsSessionWhenItReportsANewID(t *testing.T) {
+	bin, home := testenv.Binary(t), gittest.Home(t)
+	for name, recording := range map[string]string{
+		"chat.jsonl": `{"sessionId":"first","kind":"main"}` + "\n" + `{"$set":{"sessionId":"inner"}}` + "\n",
+		"chat.json":  "{\n  \"sessionId\": \"first\",\n  \"messages\": [\"" + strings.Repeat("x", 1<<20) + "\"]\n}",
+	} {
+		path := home + "/" + name
+		t.Setenv("XDG_STATE_HOME", t.TempDir())
+		if err := errors.Join(os.WriteFile(path, []byte(recording), 0o600), panenote.Ask(home+"/socket", "%1", "first", "hand over")); err != nil {
+			t.Fatal(err)
+		}
+		hook := func(name, id string) string {
+			return pipeInto(t, home, fmt.Sprintf(`{"session_id":%q,"transcript_path":%q}`, id, path), bin, "hook", name, "--agent", "gemini")
+		}
+		if first, second := hook("prompt", "first"), hook("prompt", "second"); first == "" || second != "" {
+			t.Errorf("%s: stamped %q, then %q", name, first, second)
+		}
+		if out := hook("tool", "second"); !strings.Contains(out, `"AfterTool","additionalContext":"hand over"`) {
+			t.Errorf("%s: the request was not delivered: %q", name, out)
+		}
+	}
+}
+
 func TestAHookOutlivesBrokenPipes(t *testing.T) {
 	bin := testenv.Binary(t)
 	gittest.Home(t)
@@ -90,6 +114,12 @@ func TestHooksInARealPane(t *testing.T) {
 		})
 		return string(out)
 	}
+	gittest.Sh(t, tmux.Home, `echo '{"sessionId":"recorded"}' >chat.jsonl`)
+	tmux.Do("send-keys", "-t", pane, fmt.Sprintf(`echo '{"session_id":"new","transcript_path":"%s/chat.jsonl"}' | %s hook prompt --agent gemini`, tmux.Home, bin), "Enter")
+	testenv.Eventually(t, "a note of the id that can be resumed", func() bool {
+		note, _ := panenote.Read(tmux.Socket, pane)
+		return note.SessionID == "recorded"
+	})
 	// The third prompt gets no stamp, and must still move the note back.
 	for _, session := range []string{"a", "b", "a"} {
 		run("prompt", session)

@@ -129,6 +129,10 @@ func (r Runner) Run(name Name, in Input) string {
 	if !r.on(name) || in.Subagent {
 		return ""
 	}
+	reported := in
+	if r.Agent == Gemini {
+		in.SessionID = gate.RecordedID(in.Transcript, in.SessionID)
+	}
 	noted := probe(func(context.Context) error { return r.notePane(name, in) })
 	defer func() { _ = noted() }()
 	var a answer
@@ -140,7 +144,7 @@ func (r Runner) Run(name Name, in Input) string {
 	case Stop:
 		a.Reason = r.reminder(in)
 	case Tool:
-		if r.Agent != Gemini || !geminiSubagentRuns(in) {
+		if r.Agent != Gemini || !geminiSubagentRuns(reported) {
 			a.Specific.Context = panenote.Take(in.SessionID)
 		}
 	case SessionEnd:

@@ -81,6 +81,9 @@ func Idle(args []string) bool {
 	if id == "" {
 		return false
 	}
+	if args[len(args)-1] == "gemini" {
+		id = RecordedID(unquote(input["transcript_path"]), id)
+	}
 	if args[1] == "tool" {
 		_, err := os.Lstat(Asks.Path(id))
 		return err != nil
@@ -97,15 +100,35 @@ func Idle(args []string) bool {
 	return unquote(note["session_id"]) == id && unquote(note["transcript_path"]) == unquote(input["transcript_path"])
 }
 
+// RecordedID is the id that a recording of Gemini CLI's starts with, or else reported.
+// When it falls back on another model it reports a new id to its hooks, but goes on
+// with the same recording, and can be resumed only by the old one.
+func RecordedID(transcript, reported string) string {
+	if id := unquote(fileFields(transcript)["sessionId"]); id != "" {
+		return id
+	}
+	return reported
+}
+
 // unquote is the text of a JSON string, or nothing where Go would spell it differently.
 func unquote(raw string) string {
 	text, _ := strconv.Unquote(raw)
 	return text
 }
 
+// fileFields are those near the start of a regular file.
 func fileFields(path string) Fields {
-	data, _ := os.ReadFile(path)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	head := make([]byte, 8<<10)
+	n, _ := f.Read(head)
 	var s scanner
-	s.feed(data)
+	s.feed(head[:n])
 	return s.fields
 }

@@ -58,7 +58,7 @@ func Targets() []Target {
 			hook.Codex, filepath.Join(codex, "hooks.json"), hook.Names(),
 			"start Codex and trust them in /hooks, or it will not run them", codex, settings{agent: hook.Codex},
 		},
-		{hook.Gemini, filepath.Join(gemini, "settings.json"), geminiHooks(), restart, gemini, settings{agent: hook.Gemini}},
+		{hook.Gemini, filepath.Join(gemini, "settings.json"), hook.Names(), restart, gemini, settings{agent: hook.Gemini}},
 		{hook.Opencode, filepath.Join(opencode, "plugins", programName+".js"), pluginHooks(), restart, opencode, plugin{}},
 	}
 }
@@ -172,9 +172,4 @@ func Program() (string, error) {
 // that name it so still work when they are synced to another machine.
 func underHome(program string) (string, bool) {
 	return strings.CutPrefix(program, filepath.Join("/", os.Getenv("HOME"))+"/")
-}
-
-// geminiHooks leaves out the tool hook, during which Gemini CLI 0.61.0 has been seen to crash.
-func geminiHooks() []hook.Name {
-	return slices.DeleteFunc(hook.Names(), func(name hook.Name) bool { return name == hook.Tool })
 }

@@ -59,11 +59,7 @@ func TestUninstallGivesBackEveryByte(t *testing.T) {
 			}
 			with, err := s.install([]byte(file), program)
 			have, _ := s.installed(with)
-			want := hook.Names()
-			if s.agent == hook.Gemini {
-				want = []hook.Name{hook.Prompt, hook.SessionStart, hook.Stop, hook.SessionEnd}
-			}
-			if err != nil || !slices.Equal(have, want) {
+			if err != nil || !slices.Equal(have, hook.Names()) {
 				t.Fatalf("%q: %v: installed %v in\n%s", file, err, have, with)
 			}
 			if again, _ := s.install(bytes.Clone(with), program); !bytes.Equal(again, with) {

@@ -97,11 +97,7 @@ func (s settings) install(file []byte, program string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := hook.Names()
-	if s.agent == hook.Gemini {
-		names = geminiHooks()
-	}
-	for _, name := range names {
+	for _, name := range hook.Names() {
 		command := hujson.String(s.command(program, name))
 		if handlers := s.handlers(doc, name); len(handlers) > 0 {
 			for _, handler := range handlers { // the program may have moved
