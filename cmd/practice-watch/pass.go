@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ func newPassCommand() *cobra.Command {
 		Short: "Look at each watched pane once; without --apply, change nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			collectLate()
+			debug.SetGCPercent(200) // a pass over 100 panes then ends before its first collection
 			w, err := newWatcher()
 			if err != nil {
 				return err
