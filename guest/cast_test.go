@@ -22,8 +22,6 @@ type role struct {
 	// welcome is the keys that answer each dialog on its first start, by a word of the question.
 	welcome map[string][]string
 	limit   func(*night)
-	// brief ends the night after one handover, for an agent that takes minutes to start here.
-	brief bool
 }
 
 const (
@@ -85,6 +83,6 @@ var cast = []role{
 			"provider": {"anthropic": {"options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}}},
 			"permission": {"bash": {"*": "ask", "node *": "allow"}},
 			"mcp": {"practice-watch": {"type": "local", "command": ["practice-watch", "mcp"]}}}`},
-		limit: (*night).limitIsRetried, brief: true,
+		limit: (*night).limitIsRetried,
 	},
 }

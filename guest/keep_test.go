@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,10 @@ func (n *night) keep() {
 			n.keepTables(s.Path, results+"/records/sessions.db")
 			return
 		}
+		// Gemini CLI names the folder only in this file, above its records.
+		if root, err := os.ReadFile(filepath.Dir(s.Path) + "/../.project_root"); err == nil {
+			n.write(results+"/.project_root", string(root))
+		}
 		text, err := os.ReadFile(s.Path)
 		n.must(err)
 		n.write(fmt.Sprintf("%s/records/%d.jsonl", results, i+1), abridged(string(text)))
@@ -60,7 +65,7 @@ func abridged(record string) string {
 	record = toolDescription.ReplaceAllString(record, `"description":"…"`)
 	return jsonString.ReplaceAllStringFunc(record, func(literal string) string {
 		var text string
-		if json.Unmarshal([]byte(literal), &text) != nil || len(text) < 120 || len(text) < 4000 && ours.MatchString(text) {
+		if json.Unmarshal([]byte(literal), &text) != nil || len(text) < 120 || len(text) < 4000 && ours.MatchString(text) && !strings.HasPrefix(text, "<session_context>") {
 			return literal
 		}
 		var cut strings.Builder

@@ -36,12 +36,8 @@ func TestNight(t *testing.T) {
 			n.firstTurn()
 			n.nudgeIntoADialog()
 			n.limit(n)
-			c := n.handOverAtRest()
-			if !n.brief {
-				n.handOverInMidTurn(c)
-				c = n.crash()
-			}
-			n.finish(c)
+			n.handOverInMidTurn(n.handOverAtRest())
+			n.finish(n.crash())
 		})
 	}
 }

@@ -58,19 +58,14 @@ func recorded(t *testing.T, a agent.Agent) (sessions []agent.Session) {
 		}
 		slices.SortFunc(sessions, func(a, b agent.Session) int { return a.Written.Compare(b.Written) })
 	}
-	if len(sessions) < 2 {
+	if len(sessions) != 3 {
 		t.Fatalf("found %d sessions", len(sessions))
 	}
 	return sessions
 }
 
-// finished lists the agents whose whole night is on record.
-func finished() []agent.Agent {
-	return slices.DeleteFunc(slices.Clone(agents.All()), func(a agent.Agent) bool { return a.Name() == "gemini" })
-}
-
 func TestRecordedSessionsReadAlikeFromBothEnds(t *testing.T) {
-	for _, a := range finished() {
+	for _, a := range agents.All() {
 		t.Run(string(a.Name()), func(t *testing.T) {
 			sessions := recorded(t, a)
 			for i, s := range sessions {
@@ -111,7 +106,7 @@ func TestWakeTellsTheRecordedNight(t *testing.T) {
 		{`Task: "` + firstHandoff + `"`, "the task is a handoff"},
 		{`Task: "` + secondHandoff + `"`, "Outcome: nothing", "12k tokens in context"},
 	}
-	for _, a := range finished() {
+	for _, a := range agents.All() {
 		t.Run(string(a.Name()), func(t *testing.T) {
 			for i, s := range recorded(t, a) {
 				summary, err := wake.OfSession(t.Context(), a, s, t.TempDir())
