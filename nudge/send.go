@@ -155,9 +155,7 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		return err
 	}
 	v := d.Seen
-	if box, scrolls := v.Agent.(agent.Scrolling); scrolls {
-		text = fit(text, box.Room(v.Pane.Width, v.Pane.Height))
-	}
+	text = fitted(text, v)
 	in := Intent{
 		Token: rand.Text()[:10], Text: text, At: fault.Now(), Process: v.ID,
 		TypedAt: v.Pane.TypedAt, Screen: witness.Hash(v.Progress), Record: v.Record.Mark,
@@ -177,6 +175,8 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 			return Declined{fmt.Sprintf("the pane is %s: %s", v.State, v.Reason)}
 		case v.State != d.Seen.State || v.Turn != d.Seen.Turn:
 			return Declined{"the conversation has moved on"}
+		case fitted(text, v) != text:
+			return Declined{"the pane has just become too small for the message as it was written"}
 		}
 		return nil
 	}, func(v witness.View) error {
@@ -194,6 +194,13 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		return err
 	}
 	return d.Finish(ctx, in)
+}
+
+func fitted(text string, v witness.View) string {
+	if box, scrolls := v.Agent.(agent.Scrolling); scrolls {
+		return fit(text, box.Room(v.Pane.Width, v.Pane.Height))
+	}
+	return text
 }
 
 // Shows waits for the agent to draw a paste. A long one may be drawn in pieces,

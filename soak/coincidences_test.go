@@ -16,6 +16,7 @@ func TestCoincidences(t *testing.T) {
 		fills.play(w, l)
 		w.pass(time.Minute)
 	}
+	shrinks := event{"shrink", alive, func(w *world, l *line) { w.resize(l, 40, 24) }}
 	for name, c := range map[string]struct {
 		traits traits
 		play   func(*world, *line)
@@ -55,6 +56,17 @@ func TestCoincidences(t *testing.T) {
 			w.arm(fault.BeforeAlerts, kill)
 			w.pass(time.Minute)
 			w.closePane(l, w.states[l].former[0])
+		}},
+		"the pane shrinks just before the paste": {traits{}, func(w *world, l *line) {
+			w.arm(fault.BeforePaste, shrinks)
+			w.pass(recovery)
+		}},
+		"the pane shrinks just after the paste": {traits{doorbell: true}, func(w *world, l *line) {
+			w.arm(fault.AfterPaste, shrinks)
+			w.pass(recovery)
+			w.mail(l)
+			w.pass(recovery)
+			w.tend(l)
 		}},
 		"a kill comes just before the Escape": {traits{}, func(w *world, l *line) {
 			limitMenu.play(w, l)

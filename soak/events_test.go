@@ -1,7 +1,6 @@
 package soak
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -90,16 +89,12 @@ var (
 	limitMenu = limit("limit menu", rehearsal.LimitMenu)
 	copyMode  = bar("copy mode", "copy-mode")
 	synced    = bar("synchronised panes", "set", "-w", "synchronize-panes", "on")
-	resize    = event{"resize", alive, func(w *world, l *line) {
-		w.Do("resize-window", "-t", w.pane(l), "-x", fmt.Sprint(vary(w, 40, 61, 80, 133, 250)), "-y", fmt.Sprint(vary(w, 24, 35, 60)))
-		w.note(l, resized)
-		w.awaitSize(l)
-	}}
-	exits   = event{"clean exit", mayLeave, func(w *world, l *line) { w.exit(l, 0) }}
-	crashes = event{"crash", steady, func(w *world, l *line) { w.exit(l, 1) }}
-	freezes = event{"agent hangs", resting, func(w *world, l *line) { w.cue(l, cue{Freeze: true}) }}
-	mail    = event{"mail", func(l *line, s *state) bool { return l.doorbell && alive(l, s) && !s.done }, (*world).mail}
-	fills   = event{"full context", func(l *line, s *state) bool { return resting(l, s) && !l.screenOnly }, func(w *world, l *line) {
+	resize    = event{"resize", alive, func(w *world, l *line) { w.resize(l, vary(w, 40, 61, 80, 133, 250), vary(w, 24, 35, 60)) }}
+	exits     = event{"clean exit", mayLeave, func(w *world, l *line) { w.exit(l, 0) }}
+	crashes   = event{"crash", steady, func(w *world, l *line) { w.exit(l, 1) }}
+	freezes   = event{"agent hangs", resting, func(w *world, l *line) { w.cue(l, cue{Freeze: true}) }}
+	mail      = event{"mail", func(l *line, s *state) bool { return l.doorbell && alive(l, s) && !s.done }, (*world).mail}
+	fills     = event{"full context", func(l *line, s *state) bool { return resting(l, s) && !l.screenOnly }, func(w *world, l *line) {
 		w.cue(l, cue{Context: 300_000, Say: w.token("Finished")})
 	}}
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -36,6 +35,12 @@ func (w *world) press(l *line, keys string) {
 	_, err := w.keyboard.WriteString(keys)
 	w.must(err)
 	testenv.Eventually(w.t, "the typist's keys", func() bool { return w.flush(l).typedAt != before })
+}
+
+func (w *world) resize(l *line, width, height int) {
+	w.Do("resize-window", "-t", w.pane(l), "-x", fmt.Sprint(width), "-y", fmt.Sprint(height))
+	w.note(l, resized)
+	w.awaitSize(l)
 }
 
 // awaitSize waits for tmux, which passes a new size on after a delay.
@@ -115,7 +120,7 @@ func (w *world) tend(l *line) bool {
 		return false
 	case slices.Contains([]rehearsal.Scene{rehearsal.Dialog, rehearsal.Picker, rehearsal.Bang, rehearsal.Vim, rehearsal.Garbled, rehearsal.Working}, s.scene):
 		w.cue(l, cue{Scene: rehearsal.Idle, Reply: w.token("Stopped")})
-	case strings.ContainsFunc(s.box, human), s.box != "" && (s.wrecked || s.waits != ""):
+	case s.drafted(), s.box != "" && (s.wrecked || s.waits != ""):
 		w.cue(l, cue{Clear: true})
 	case !s.boxed() && !s.limited():
 		w.cue(l, cue{Say: w.token("Finished")})

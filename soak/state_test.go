@@ -51,6 +51,8 @@ type occupant struct {
 	// pasted is set from a paste until it is submitted, or a pass finds the box
 	// empty. mixed means that a person has added to it in that time.
 	pasted, mixed bool
+	// squeezed means that a resize has scrolled the start of the box out of sight.
+	squeezed bool
 	// bare means that the latest pass began with an empty box on show.
 	bare             bool
 	frozen           bool
@@ -108,7 +110,7 @@ func (s *state) take(r *record, st *step) {
 		s.pass, s.number, s.movable = r.passes[st.pass], st.pass, (!s.heir || s.hasHandoff) && !s.barred
 	case passEnds:
 		s.pasted = s.pasted && (s.pastedIn == s.number || !s.pass.whole() || !s.bare)
-		s.mixed = s.pasted && (s.mixed || strings.ContainsFunc(s.box, human))
+		s.mixed = s.pasted && (s.mixed || s.drafted())
 		s.moving = s.moving && (s.gone || !s.movable || !s.pass.whole())
 	}
 }
@@ -123,7 +125,7 @@ func (s *state) hear(st *step) {
 	if st.What != rehearsal.Cued || st.Cue != (rehearsal.Cue{}) {
 		s.stirs++
 	}
-	s.scene, s.box = st.Scene, st.Box
+	s.scene, s.box, s.squeezed = st.Scene, st.Box, st.Squeezed
 	switch st.What {
 	case rehearsal.Received:
 		if strings.ContainsFunc(st.Text, human) {
@@ -179,6 +181,9 @@ func (s *state) boxed() bool {
 	return s.scene == rehearsal.Idle || s.scene == rehearsal.Limited || s.scene == rehearsal.Failed && s.about != loginExpired
 }
 
+// drafted reports whether the box may hold a person's text, for all that the screen shows.
+func (s *state) drafted() bool { return s.squeezed || strings.ContainsFunc(s.box, human) }
+
 func (s *state) limited() bool { return s.scene == rehearsal.Limited || s.scene == rehearsal.LimitMenu }
 
 // duty is what the watcher owes a line that it finds in some state: an alert, or to get it going.
@@ -212,7 +217,7 @@ func (s *state) duty(l *line) (d duty, owed bool) {
 	lasting := func(alert string, after time.Duration) (duty, bool) {
 		return duty{alert: alert, after: after, occasion: stopped.occasion}, true
 	}
-	drafted := strings.ContainsFunc(s.box, human)
+	drafted := s.drafted()
 	switch {
 	case !s.watched, s.frozen && !s.gone, s.gone && (s.done || s.handing || s.moving):
 		return d, false

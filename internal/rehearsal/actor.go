@@ -20,6 +20,8 @@ import (
 
 // actor is the agent, seen from inside. One goroutine owns it.
 type actor struct {
+	// fitted means that the box did not scroll just after the last paste.
+	fitted  bool
 	log     *json.Encoder
 	records *records
 	habits  Cue
@@ -165,6 +167,7 @@ func (a *actor) note(what Happening, text string) { a.enterInLog(Entry{What: wha
 
 func (a *actor) enterInLog(e Entry) {
 	e.At, e.Real, e.PID, e.Scene, e.Box = fault.Now(), time.Now(), os.Getpid(), a.scene, a.box[:min(len(a.box), 2000)]
+	e.Squeezed = a.fitted && a.scrolls()
 	_ = a.log.Encode(e) // a log that cannot be written shows as a test that fails
 }
 

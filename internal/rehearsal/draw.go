@@ -51,6 +51,13 @@ func (a *actor) draw() {
 	fmt.Print("\x1b[H" + strings.Join(rows, "\r\n") + cursor)
 }
 
+func boxRows(height int) int { return max(3, height/2-5) }
+
+func (a *actor) scrolls() bool {
+	width, height, err := term.GetSize(1)
+	return err == nil && len(hang("❯\u00a0"+a.shown, width)) > boxRows(height)
+}
+
 // foot is the box or whatever covers it, and where the cursor stands in it.
 func (a *actor) foot(width, height int) (rows []string, cursorRow, cursorColumn int) {
 	rule := grey(strings.Repeat("─", width))
@@ -84,7 +91,7 @@ func (a *actor) foot(width, height int) (rows []string, cursorRow, cursorColumn 
 	}
 	box := hang(mark+"\u00a0"+a.shown, width)
 	top := rule
-	if hidden := len(box) - max(3, height/2-5); hidden > 0 {
+	if hidden := len(box) - boxRows(height); hidden > 0 {
 		top, box = grey(ansi.Truncate(fmt.Sprintf("─── ↑ %d more %s", hidden, strings.Repeat("─", width)), width, "")), box[hidden:]
 	}
 	rows = append(append(rows, top), box...)

@@ -65,6 +65,7 @@ func (a *actor) paste(text string) {
 	default:
 		a.box, a.shown = a.box+text, a.shown+text
 	}
+	a.fitted = !a.scrolls()
 	if next := a.habits.AfterPaste; next != nil {
 		a.habits.AfterPaste = nil
 		a.play(*next)

@@ -94,6 +94,8 @@ type Entry struct {
 	Argv  []string  `json:"argv,omitempty"`
 	Dir   string    `json:"dir,omitempty"`
 	Cue   Cue       `json:"cue,omitzero"`
+	// Squeezed means that the last paste was all in view, and has scrolled since.
+	Squeezed bool `json:"squeezed,omitempty"`
 }
 
 // Stage is the rehearsal agent in one pane, seen from outside.
