@@ -103,18 +103,22 @@ func (in Intent) recorded(v witness.View) bool {
 
 // RecordedIn reports whether a session's transcript holds the message. The
 // session's process need not be alive.
-func (in Intent) RecordedIn(a agent.Agent, s agent.Session) (found bool) {
-	left := 5000 // bounds the walk where events have no times
+func (in Intent) RecordedIn(a agent.Agent, s agent.Session) bool {
+	// What came after the paste is told by its place, since a clock can go back.
+	// Where that place is not found, it is told by its time.
+	var found, older, placed bool
+	left := 5000
 	// A transcript that cannot be read does not hold it.
 	_, _ = a.Events(s, agent.NewestFirst, func(e agent.Event) bool {
-		if !e.At.IsZero() && e.At.Before(in.At.Truncate(time.Second)) {
+		if placed = witness.MarkOf(s, e) == in.Record; placed {
 			return false
 		}
-		found = e.Kind == agent.Prompt && in.opens(e.Text)
+		older = older || !e.At.IsZero() && e.At.Before(in.At.Truncate(time.Second))
+		found = found || e.Kind == agent.Prompt && in.opens(e.Text)
 		left--
-		return !found && left > 0
+		return left > 0 && (older && in.Record != "" || !older && !found)
 	})
-	return found
+	return found && (placed || !older)
 }
 
 // opens reports whether text holds the start of the message, however it is wrapped.

@@ -110,6 +110,14 @@ func TestCoincidences(t *testing.T) {
 			w.pass(time.Minute)
 			crashes.play(w, l)
 		}},
+		"the clock goes back between a ring's paste and its Enter, and the agent crashes": {traits{doorbell: true, revive: true}, func(w *world, l *line) {
+			w.mail(l)
+			w.arm(fault.AfterPaste, kill)
+			w.pass(time.Minute)
+			w.arm(fault.AfterEnter, kill)
+			w.pass(-2 * time.Hour)
+			crashes.play(w, l)
+		}},
 		"an agent crashes before its nudge is counted, and the clock goes back": {traits{revive: true}, func(w *world, l *line) {
 			w.arm(fault.AfterEnter, kill)
 			w.pass(recovery)

@@ -72,9 +72,14 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 	r.Running = !over && !attended && (kind == agent.Prompt || kind == agent.ToolCall || kind == agent.ToolResult)
 	r.call = r.Last.Tool.ID
 	if r.Known() {
-		r.Mark = Hash(fmt.Sprint(s.ID, kind, r.Last.At.UnixMilli(), r.call, len(r.Last.Text), tailHash(r.Last.Text)))
+		r.Mark = MarkOf(s, r.Last)
 	}
 	return r, err
+}
+
+// MarkOf is the Mark of a record whose Last is e.
+func MarkOf(s agent.Session, e agent.Event) string {
+	return Hash(fmt.Sprint(s.ID, e.Kind, e.At.UnixMilli(), e.Tool.ID, len(e.Text), tailHash(e.Text)))
 }
 
 // Newest finds the newest event after a time that matches. sure is false if
