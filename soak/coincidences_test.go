@@ -57,7 +57,7 @@ func TestCoincidences(t *testing.T) {
 			w.pass(time.Minute)
 			w.closePane(l, w.states[l].former[0])
 		}},
-		"the pane shrinks just before the paste": {traits{}, func(w *world, l *line) {
+		"the pane shrinks just before the paste": {traits{}, func(w *world, _ *line) {
 			w.arm(fault.BeforePaste, shrinks)
 			w.pass(recovery)
 		}},
