@@ -107,7 +107,7 @@ func (in Intent) RecordedIn(a agent.Agent, s agent.Session) bool {
 	// What came after the paste is told by its place, since a clock can go back.
 	// Where that place is not found, it is told by its time.
 	var found, older, placed bool
-	left := 5000
+	left := 5000 // bounds the walk
 	// A transcript that cannot be read does not hold it.
 	_, _ = a.Events(s, agent.NewestFirst, func(e agent.Event) bool {
 		if placed = witness.MarkOf(s, e) == in.Record; placed {
@@ -116,7 +116,10 @@ func (in Intent) RecordedIn(a agent.Agent, s agent.Session) bool {
 		older = older || !e.At.IsZero() && e.At.Before(in.At.Truncate(time.Second))
 		found = found || e.Kind == agent.Prompt && in.opens(e.Text)
 		left--
-		return left > 0 && (older && in.Record != "" || !older && !found)
+		if older {
+			return left > 0 && in.Record != "" // only the place can tell now
+		}
+		return left > 0 && !found
 	})
 	return found && (placed || !older)
 }

@@ -22,8 +22,6 @@ type Record struct {
 	Version         string
 	// Mark changes whenever the turn moves.
 	Mark string
-	// call is the tool call that the turn last made or finished.
-	call string
 }
 
 // Known reports whether the transcript had anything to say.
@@ -70,7 +68,6 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 	}
 	kind := r.Last.Kind
 	r.Running = !over && !attended && (kind == agent.Prompt || kind == agent.ToolCall || kind == agent.ToolResult)
-	r.call = r.Last.Tool.ID
 	if r.Known() {
 		r.Mark = MarkOf(s, r.Last)
 	}

@@ -168,7 +168,7 @@ func (v *View) weighRecords(now time.Time) {
 	}
 	switch {
 	case v.State == agent.Blocked:
-		v.Turn = Hash(v.Question + r.call)
+		v.Turn = Hash(v.Question + r.Last.Tool.ID)
 	case r.Last.Kind == agent.Interrupt && ours:
 		v.Interrupted = true
 	case !r.Known() || v.Interrupted:
