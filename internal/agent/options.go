@@ -1,9 +1,25 @@
 package agent
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// SplitProgram parts argv after the word that names the program: the first, or
+// the script if the first is a JavaScript interpreter.
+func SplitProgram(argv []string) (program, args []string) {
+	n := min(1, len(argv))
+	if n == 1 && slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(argv[0])) {
+		for ; n < len(argv) && strings.HasPrefix(argv[n], "-"); n++ {
+			if slices.Contains([]string{"-r", "--require", "--import", "--loader", "--preload"}, argv[n]) {
+				n++
+			}
+		}
+		n = min(n+1, len(argv))
+	}
+	return argv[:n:n], argv[n:]
+}
 
 // Arity is how many values an option takes.
 type Arity uint8

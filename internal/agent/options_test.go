@@ -36,3 +36,19 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func TestSplitProgram(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                                   "",
+		"tool -r x":                          "tool",
+		"/bin/node":                          "/bin/node",
+		"node -r":                            "node -r",
+		"node --no-warnings tool.js -r x":    "node --no-warnings tool.js",
+		"bun --preload a.js -r b.js tool -c": "bun --preload a.js -r b.js tool",
+	} {
+		argv := strings.Fields(line)
+		if program, args := SplitProgram(argv); strings.Join(program, " ") != want || !slices.Equal(slices.Concat(program, args), argv) {
+			t.Errorf("%q: got %q and %q, want the program %q", line, program, args, want)
+		}
+	}
+}

@@ -35,19 +35,6 @@ const batch = `exec e review login logout git-credential mcp mcp-server plugin a
 	sandbox debug execpolicy apply a queue archive unarchive delete migrate-rollouts migrate-nfs-db cloud cloud-tasks proto
 	responses responses-api-proxy stdio-to-uds tcp-tunnel exec-server features generate-ts help`
 
-// splitProgram parts argv after the word that names Codex. The npm package's
-// launcher is a script, and starts a native binary with the same arguments.
-func splitProgram(argv []string) (program, words []string) {
-	n := 0
-	if len(argv) > 0 && slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(argv[0])) {
-		for n = 1; n < len(argv) && strings.HasPrefix(argv[n], "-"); {
-			n++
-		}
-	}
-	n = min(n+1, len(argv))
-	return argv[:n:n], argv[n:]
-}
-
 // positionals are the subcommand and its operands. What follows "--" is a prompt.
 func positionals(words []string) []string {
 	if i := slices.Index(words, "--"); i >= 0 {
@@ -62,9 +49,10 @@ func positionals(words []string) []string {
 	return found
 }
 
-// Runs reports whether argv is Codex's terminal interface.
+// Runs reports whether argv is Codex's terminal interface, or npm's launcher,
+// a script that starts it with the same arguments.
 func (Agent) Runs(argv []string) bool {
-	program, words := splitProgram(argv)
+	program, words := agent.SplitProgram(argv)
 	if len(program) == 0 {
 		return false
 	}
@@ -86,19 +74,19 @@ func (Agent) Runs(argv []string) bool {
 // Fresh drops images with the prompt that they belong to. -C stays as written:
 // Codex does not change its own working directory, so a relative one still holds.
 func (Agent) Fresh(argv []string) []string {
-	program, words := splitProgram(argv)
+	program, words := agent.SplitProgram(argv)
 	return append(program, grammar().Without(words, "-i", "--image", "--last", "--all", "--include-non-interactive")...)
 }
 
 // Resume drops --worktree too, since the session already has its folder.
 func (a Agent) Resume(argv []string, sessionID string) []string {
-	program, options := splitProgram(a.Fresh(argv))
+	program, options := agent.SplitProgram(a.Fresh(argv))
 	return slices.Concat(program, []string{"resume", sessionID}, grammar().Without(options, "--worktree"))
 }
 
 // workDir is the folder that p's sessions record.
 func workDir(p agent.Process) string {
-	_, words := splitProgram(p.Argv)
+	_, words := agent.SplitProgram(p.Argv)
 	dir, _ := grammar().Value(words, "-C", "--cd")
 	return within(p.Dir, dir)
 }
@@ -148,7 +136,7 @@ func (Agent) Offer(p agent.Process) (menu, fix string) {
 // Asks is false for Codex's default, which runs commands in its sandbox and
 // asks only to leave it.
 func (Agent) Asks(p agent.Process) (asks bool, fix string) {
-	_, words := splitProgram(p.Argv)
+	_, words := agent.SplitProgram(p.Argv)
 	if _, free := grammar().Value(words, bypass, "--yolo", "--full-auto", "--approve-for-me", "--not-so-yolo"); free {
 		return false, ""
 	}

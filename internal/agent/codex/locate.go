@@ -109,7 +109,7 @@ func heldBy(p agent.Process) []rollout {
 
 // resumedBy is the session that p's command line names, or "".
 func resumedBy(p agent.Process) string {
-	_, words := splitProgram(p.Argv)
+	_, words := agent.SplitProgram(p.Argv)
 	_, last := grammar().Value(words, "--last") // then the operand is a prompt
 	if operands := positionals(words); len(operands) > 1 && operands[0] == "resume" && !last {
 		return operands[1]

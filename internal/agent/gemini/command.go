@@ -50,17 +50,8 @@ func spellings(options string) []string {
 
 // split parts argv into the program, with its interpreter, and its arguments.
 func split(argv []string) (program, args []string) {
-	n := min(1, len(argv))
-	if n == 1 && slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(argv[0])) {
-		for n < len(argv) && strings.HasPrefix(argv[n], "-") {
-			if slices.Contains([]string{"-r", "--require", "--import", "--loader"}, argv[n]) {
-				n++
-			}
-			n++
-		}
-		n = min(n+1, len(argv))
-	}
-	return argv[:n], respell(argv[n:])
+	program, args = agent.SplitProgram(argv)
+	return program, respell(args)
 }
 
 // respell rewrites the two forms that a Grammar would misread: "-yi" for
@@ -92,7 +83,7 @@ func respell(words []string) []string {
 // Runs reports whether argv is the interactive program: the script under node,
 // the child that it relaunches with a larger heap, or the single binary.
 func (Agent) Runs(argv []string) bool {
-	program, args := split(argv)
+	program, args := agent.SplitProgram(argv)
 	if len(program) == 0 {
 		return false
 	}
@@ -103,6 +94,7 @@ func (Agent) Runs(argv []string) bool {
 	default:
 		return false
 	}
+	args = respell(args)
 	batch := spellings("-p --prompt --acp --experimental-acp -l --list-extensions --list-sessions --delete-session -v --version -h --help")
 	if _, present := grammar().Value(args, batch...); present {
 		return false

@@ -42,19 +42,11 @@ type command struct {
 	launcher bool
 }
 
-// parse also takes apart the command line of a wrapper, for which ok is false.
-func parse(argv []string) (c command, ok bool) {
-	if len(argv) == 0 {
-		return c, false
-	}
-	at := 0
-	if c.launcher = slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(argv[0])); c.launcher {
-		if at = 1 + slices.IndexFunc(argv[1:], func(word string) bool { return !strings.HasPrefix(word, "-") }); at == 0 {
-			return command{program: argv}, false
-		}
-	}
-	c.program = argv[: at+1 : at+1]
-	for _, arg := range grammar().Split(unbundle(argv[at+1:])) {
+// parse also takes apart the command line of a wrapper.
+func parse(argv []string) command {
+	program, args := agent.SplitProgram(argv)
+	c := command{program: program, launcher: len(program) > 1}
+	for _, arg := range grammar().Split(unbundle(args)) {
 		// yargs lets true or false follow a flag.
 		if n := len(c.args); n > 0 && arg.Option == "" && grammar()[c.args[n-1].Option] == agent.Flag && (arg.Words[0] == "true" || arg.Words[0] == "false") {
 			c.args[n-1].Values, c.args[n-1].Words = arg.Values, slices.Concat(c.args[n-1].Words, arg.Words)
@@ -62,7 +54,7 @@ func parse(argv []string) (c command, ok bool) {
 		}
 		c.args = append(c.args, arg)
 	}
-	return c, slices.Contains([]string{"opencode", "opencode.exe", ".opencode", ".opencode-wrapped", "opencode-cli"}, filepath.Base(argv[at]))
+	return c
 }
 
 // unbundle spells -cm and -cs as two options, and leaves out what follows "--", which opencode ignores.
@@ -110,15 +102,19 @@ func (c command) attaches() bool { return c.first() == "attach" }
 
 // Runs reports whether argv is opencode's interface, as the binary or as npm's launcher.
 func (Agent) Runs(argv []string) bool {
-	c, ok := parse(argv)
-	return ok && !slices.Contains(subcommands, c.first()) && !c.on("--stdio") && !c.on("-h", "--help") && !c.on("-v", "--version")
+	names := []string{"opencode", "opencode.exe", ".opencode", ".opencode-wrapped", "opencode-cli"}
+	if program, _ := agent.SplitProgram(argv); len(program) == 0 || !slices.Contains(names, filepath.Base(program[len(program)-1])) {
+		return false
+	}
+	c := parse(argv)
+	return !slices.Contains(subcommands, c.first()) && !c.on("--stdio") && !c.on("-h", "--help") && !c.on("-v", "--version")
 }
 
 // Fresh is argv less its prompt and its session, to be run in the old process's
 // working directory. The binary is already inside the project's folder, so a
 // relative path to it goes too.
 func (Agent) Fresh(argv []string) []string {
-	c, _ := parse(argv)
+	c := parse(argv)
 	fresh := slices.Clone(c.program)
 	for _, arg := range c.args {
 		isFolder := arg.Option == "--dir" && len(arg.Values) > 0 || arg.Option == "" && !c.attaches()

@@ -89,7 +89,7 @@ func upToRepository(dir string) []string {
 
 // Asks reports whether p's settings ask before each command or edit. By default opencode does not.
 func (Agent) Asks(p agent.Process) (asks bool, fix string) {
-	c, _ := parse(p.Argv)
+	c := parse(p.Argv)
 	if c.on("--auto") || c.on("--yolo") || c.on("--dangerously-skip-permissions") || c.attaches() {
 		return false, ""
 	}

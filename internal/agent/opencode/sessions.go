@@ -110,7 +110,7 @@ type writer struct {
 }
 
 func writerOf(p agent.Process) writer {
-	c, _ := parse(p.Argv)
+	c := parse(p.Argv)
 	w := writer{pid: p.PID, started: p.Started, dir: projectDir(p, c)}
 	if !c.on("--fork") {
 		w.named, w.continues = c.value("-s", "--session"), c.on("-c", "--continue")
@@ -131,7 +131,7 @@ func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Sessi
 	// Only `opencode run`, which has no interface, denies a session the right to leave plan mode.
 	const here = `directory = ? AND coalesce(permission, '') NOT LIKE '%"plan_exit"%'`
 	candidates := db.sessions(`(id = ? OR `+here+` AND time_updated >= ?)`, me.named, me.dir, since)
-	if c, _ := parse(p.Argv); c.attaches() {
+	if c := parse(p.Argv); c.attaches() {
 		// The server has other clients, which no process table shows.
 		candidates = slices.DeleteFunc(candidates, func(s session) bool { return s.id != me.named })
 	} else if len(candidates) == 0 && me.continues {
