@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -59,5 +62,48 @@ func TestAPollWithNoGrowthStartsNoProcess(t *testing.T) {
 	time.Sleep(11 * time.Second)
 	if got := calls(); got != 0 {
 		t.Errorf("%d tmux calls in two polls", got)
+	}
+}
+
+func TestInACrowdAWindowsLabelStillDoesNothing(t *testing.T) {
+	w := newChaosWorld(t)
+	taken, kept := w.Watched(), w.Watched()
+	for range 60 {
+		w.Do("new-window", "sleep", "600", ";", "set", "-p", "@watch", "info")
+	}
+	w.pass(taken, "idle none")
+	w.Do("set", "-w", "-t", taken.ID, "@watch", "on", ";", "set", "-pu", "-t", taken.ID, "@watch")
+	if _, listed := w.Pass()[taken.ID]; listed {
+		t.Error("a dry run lists the pane that was taken off")
+	}
+	w.skip(time.Hour)
+	w.pass(kept, "idle nudge")
+	w.untouched(taken)
+	w.alerts()
+	if left := w.Do("show", "-p", "-t", taken.ID); left != "" {
+		t.Errorf("the pane still has %s", left)
+	}
+}
+
+func TestAPassThatEndsBeforeItsLookLeavesNoClient(t *testing.T) {
+	w := newWorld(t)
+	w.Watched()
+	pid, _ := strconv.Atoi(w.Do("display", "-p", "#{pid}"))
+	_ = syscall.Kill(pid, syscall.SIGSTOP)
+	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	held, inherited, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer held.Close()
+	w.Set("WATCH_QUIET_MIN=soon")
+	pass := w.Command("pass", "--apply")
+	pass.ExtraFiles = []*os.File{inherited}
+	if _, _ = pass.Run(), inherited.Close(); pass.ProcessState.ExitCode() != 2 {
+		t.Fatal(pass.ProcessState)
+	}
+	_ = held.SetReadDeadline(time.Now().Add(10 * time.Second))
+	if _, err := io.ReadAll(held); err != nil {
+		t.Errorf("a child of the pass outlives it: %v", err)
 	}
 }

@@ -35,8 +35,9 @@ type job struct {
 	grace time.Duration
 	// adopted means that it was put on the watch by hand since the last pass.
 	adopted bool
-	// still means that the pass has nothing to do, tell or store.
-	still bool
+	// quiet means that its label is as it was, with nothing to do or tell. Then encoded is the ledger to store.
+	quiet   bool
+	encoded string
 	// changed means that the pass has a new ledger to store.
 	changed bool
 	// broken means that the work on it panicked.

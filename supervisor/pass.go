@@ -20,7 +20,7 @@ import (
 // Preview is a pass that changes nothing at all, and takes no lock.
 func (w *Watcher) Preview(ctx context.Context) Result {
 	now := fault.Now()
-	return w.result(w.surveys(ctx, now), now, false)
+	return w.result(w.surveys(ctx, terminal.Own, now), now, false)
 }
 
 // atOnce is how many panes are sent to side by side. A send mostly waits.
@@ -35,16 +35,16 @@ func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, err
 	}
 	defer unlock()
 	now := fault.Now()
-	surveys := w.surveys(ctx, now)
-	workers := newPool(atOnce)
+	surveys := w.surveys(ctx, terminal.Presumed, now)
+	var due []*job
 	for _, s := range surveys {
 		for _, j := range s.jobs {
 			if j.plan.Step != Nothing {
-				workers.run(j, func() { j.err = j.apply(ctx) })
+				due = append(due, j)
 			}
 		}
 	}
-	workers.wait()
+	eachJob(due, atOnce, func(j *job) { j.err = j.apply(ctx) })
 	result := w.result(surveys, now, true)
 	result.Problems = append(result.Problems, w.conclude(ctx, surveys, now)...)
 	w.listen(surveys)
@@ -218,24 +218,23 @@ func (s *survey) members() (n int) {
 
 // settle notes the alerts that went out, and returns what is left to store on the pane.
 func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) {
-	if j.still {
-		return nil, nil
-	}
-	if told {
-		for _, n := range j.owed() {
-			j.told(n)
-			j.log(history.Alerted, n.What)
+	if !j.quiet {
+		if told {
+			for _, n := range j.owed() {
+				j.told(n)
+				j.log(history.Alerted, n.What)
+			}
+			if j.plan.Step == Release {
+				return nil, j.release(ctx, "done")
+			}
 		}
-		if j.plan.Step == Release {
-			return nil, j.release(ctx, "done")
-		}
+		j.encoded = j.Ledger.encode()
 	}
-	encoded := j.Ledger.encode()
-	if j.released || encoded == j.stored {
+	if j.released || j.encoded == j.stored {
 		return nil, nil
 	}
 	j.changed = true
-	changes := []terminal.Change{terminal.SetLedger(j.Pane, encoded)}
+	changes := []terminal.Change{terminal.SetLedger(j.Pane, j.encoded)}
 	if j.adopted {
 		changes = append(changes, terminal.Keep(j.Pane))
 	}

@@ -28,28 +28,11 @@ type member struct {
 	Agent   agent.Name `json:"agent"`
 }
 
-const (
-	socketLink = "socket"
-	// silentFile's time is when the server stopped answering. It is renamed once the owner knows.
-	silentFile, silentToldFile = "silent", "silent-told"
-)
-
-func rosters() string { return filepath.Join(dirs.State(), "watched") }
+// silentFile's time is when the server stopped answering. It is renamed once the owner knows.
+const silentFile, silentToldFile = "silent", "silent-told"
 
 func rosterOf(socket string) roster {
-	return roster(filepath.Join(rosters(), witness.Hash(url.PathEscape(socket))))
-}
-
-// knownSockets lists every socket that has had a watched pane.
-func knownSockets() []string {
-	var sockets []string
-	entries, _ := os.ReadDir(rosters())
-	for _, entry := range entries {
-		if socket, err := os.Readlink(filepath.Join(rosters(), entry.Name(), socketLink)); err == nil {
-			sockets = append(sockets, socket)
-		}
-	}
-	return sockets
+	return roster(filepath.Join(dirs.Rosters(), witness.Hash(url.PathEscape(socket))))
 }
 
 func (r roster) path(name string) string { return filepath.Join(string(r), name) }
@@ -77,7 +60,7 @@ func (r roster) add(socket, name string, m member) error {
 	if err := os.MkdirAll(string(r), 0o700); err != nil {
 		return err
 	}
-	if err := os.Symlink(socket, r.path(socketLink)); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Symlink(socket, r.path(dirs.SocketLink)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	m.Version = 1

@@ -86,7 +86,7 @@ func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir str
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	for _, s := range w.surveys(ctx, fault.Now()) {
+	for _, s := range w.surveys(ctx, terminal.Own, fault.Now()) {
 		for _, j := range s.jobs {
 			if j.Agent != nil && j.Agent.Name() == name && (j.Session.ID == sessionID || j.Session.ID == "" && j.Dir == dir) {
 				return true, nil

@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/witness"
@@ -29,40 +28,54 @@ type survey struct {
 }
 
 // surveys looks at every server side by side, so that a hung one delays no other.
-func (w *Watcher) surveys(ctx context.Context, now time.Time) []*survey {
+func (w *Watcher) surveys(ctx context.Context, labels terminal.Labels, now time.Time) []*survey {
 	servers := w.servers()
 	all := make([]*survey, len(servers))
-	var wg sync.WaitGroup
-	for i, server := range servers {
-		wg.Go(func() { all[i] = w.survey(ctx, server, now) })
-	}
-	wg.Wait()
+	each(len(servers), len(servers), func(i int) {
+		if all[i] = w.survey(ctx, servers[i], labels, now); !servers[i].Confirm(ctx, all[i].eventful()) {
+			all[i] = w.survey(ctx, servers[i], terminal.Own, now)
+		}
+	})
 	return all
 }
 
-func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.Time) *survey {
+// eventful lists the panes where the pass would do more than keep its notes.
+func (s *survey) eventful() (panes []terminal.Pane) {
+	for _, j := range s.strays {
+		panes = append(panes, j.Pane)
+	}
+	for _, j := range s.jobs {
+		if !j.quiet {
+			panes = append(panes, j.Pane)
+		}
+	}
+	return panes
+}
+
+func (w *Watcher) survey(ctx context.Context, server terminal.Server, labels terminal.Labels, now time.Time) *survey {
 	s := &survey{server: server, roster: rosterOf(server.Socket)}
 	// Read first: a pane that goes on the watch after this must not look gone.
 	s.names = s.roster.names()
 	var snap terminal.Snapshot
 	observer := witness.At(server.Socket, now)
 	jobs := map[string]*job{}
-	// While tmux captures, it needs a core of its own.
-	workers := newPool(max(1, runtime.GOMAXPROCS(0)-1))
 	if _, err := os.Lstat(server.Socket); errors.Is(err, os.ErrNotExist) {
 		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
 	} else {
-		snap, s.err = server.LookWhile(ctx, terminal.Pane.Marked, func(pane terminal.Pane) {
-			j := w.newJob(server, pane, now)
-			jobs[pane.ID] = j
-			workers.run(j, func() {
+		snap, s.err = server.Survey(ctx, labels, func(panes []terminal.Pane) {
+			listed := make([]*job, len(panes))
+			for i, pane := range panes {
+				listed[i] = w.newJob(server, pane, now)
+				jobs[pane.ID] = listed[i]
+			}
+			// While tmux captures, it needs a core of its own.
+			eachJob(listed, runtime.GOMAXPROCS(0)-1, func(j *job) {
 				j.readLedger(ctx)
-				j.View = observer.Behind(pane, j.Ledger.known())
+				j.View = observer.Behind(j.Pane, j.Ledger.known())
 			})
 		})
 	}
-	workers.wait()
-	if s.err != nil && !errors.Is(s.err, terminal.ErrDown) {
+	if s.unreachable() {
 		return s
 	}
 	for name := range s.names {
@@ -71,21 +84,22 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 		}
 	}
 	slices.Sort(s.gone)
-	workers = newPool(runtime.GOMAXPROCS(0))
 	for _, pane := range snap.Panes {
 		j := jobs[pane.ID]
 		j.Pane = pane
 		if label, _ := readLabel(pane.Label); label != Off {
 			s.jobs = append(s.jobs, j)
-			workers.run(j, func() {
-				j.View = observer.Complete(j.View, pane, j.Ledger.known())
-				j.consider()
-				j.still = j.plan.Step == Nothing && len(j.owed()) == 0 && j.Ledger.encode() == j.stored
-			})
 		} else if j.Ledger.Label != Off || j.Ledger.Damaged {
 			s.strays = append(s.strays, j)
 		}
 	}
-	workers.wait()
+	eachJob(s.jobs, runtime.GOMAXPROCS(0), func(j *job) {
+		j.View = observer.Complete(j.View, j.Pane, j.Ledger.known())
+		label := j.Ledger.Label
+		j.consider()
+		if j.quiet = j.plan.Step == Nothing && len(j.owed()) == 0 && j.Ledger.Label == label; j.quiet {
+			j.encoded = j.Ledger.encode()
+		}
+	})
 	return s
 }

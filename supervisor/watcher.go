@@ -62,7 +62,7 @@ func (w *Watcher) On(socket string) *Watcher {
 
 func (w *Watcher) servers() []terminal.Server {
 	servers := []terminal.Server{w.Server}
-	for _, socket := range knownSockets() {
+	for _, socket := range dirs.Sockets() {
 		if socket != w.Server.Socket {
 			servers = append(servers, w.On(socket).Server)
 		}

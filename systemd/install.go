@@ -64,7 +64,7 @@ func start(ctx context.Context, form Form, files []File) error {
 	// restart, not start: the binary or the unit may be new.
 	steps := [][]string{{"daemon-reload"}, {"enable", form.Unit()}, {"restart", form.Unit()}}
 	// The manager does not see an XDG_CONFIG_HOME that only the shell sets.
-	if dirs.Config() != filepath.Join(os.Getenv("HOME"), ".config") {
+	if filepath.Clean(dirs.Config()) != filepath.Join(os.Getenv("HOME"), ".config") {
 		steps = append([][]string{link}, steps...)
 	}
 	for _, step := range steps {

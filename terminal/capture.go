@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -11,30 +12,35 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 const (
 	factsFormat = "#{pane_dead}#{pane_in_mode}#{pane_input_off}#{pane_synchronized}#{cursor_flag}\t#{cursor_x}\t#{cursor_y}\t" +
 		"#{pane_width}\t#{pane_height}\t#{pane_dead_status}\t#{pane_dead_signal}\t#{pane_tty}\t#{" + receiptOption + "}\t" +
-		"#{session_name}:#{window_index}.#{pane_index}\t#{pane_title}"
+		"#{session_name}:#{window_index}.#{pane_index}\t#{pane_title}\t#{" + labelOption + "}"
 	usualCapture = 6 << 10
 )
 
-// captureScript asks for every pane's facts, the labels, then the screens. tmux
+// captureScript asks for the labels, every pane's facts, then the screens. tmux
 // runs it without a pause, so the heights in the facts say where each screen
 // ends. A marker for each pane would do that too, but at a command apiece, and
 // tmux takes longer over each command the more windows it has.
-func captureScript(panes []Pane, mark, stamp string, scope []string) string {
+func captureScript(panes []Pane, mark, only string) string {
 	if len(panes) == 0 {
 		return ""
 	}
+	stamp := "-"
+	if only != "" {
+		stamp = stampFormat
+	}
 	var script strings.Builder
-	fmt.Fprintf(&script, "list-panes %s -F '%s#{pane_id}\t%s\t%s'\n", strings.Join(scope, " "), mark, stamp, factsFormat)
 	for _, p := range panes {
-		if p.labelled {
+		if p.labelled && !p.presumed {
 			script.WriteString("show -pq -t " + p.ID + " " + labelOption + "\n")
 		}
 	}
+	fmt.Fprintf(&script, "list-panes %s -F '%s#{pane_id}\t%s\t%s'\n", strings.Join(client.Scope(only), " "), mark, stamp, factsFormat)
 	script.WriteString("display -p " + mark + "\n")
 	for _, p := range panes {
 		script.WriteString("capturep -pe -t " + p.ID + "\n")
@@ -46,12 +52,14 @@ func captureScript(panes []Pane, mark, stamp string, scope []string) string {
 // name its pane, so labelled is false unless every pane that seemed to have one does.
 func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool, err error) {
 	head, screens, _ := strings.Cut(out, mark+"\n")
-	facts := make(map[string][]string, len(listed))
+	rows := strings.Split(head, mark) // a label in the facts can have line ends in it
 	var labels []string
-	for row := range strings.SplitSeq(head, "\n") {
-		if label, ok := strings.CutPrefix(row, labelOption+" "); ok {
-			labels = append(labels, strings.Trim(label, `"' `))
-		} else if f := strings.SplitN(strings.TrimPrefix(row, mark), "\t", 13); len(f) == 13 && len(f[2]) == 5 {
+	for row := range strings.Lines(rows[0]) {
+		labels = append(labels, strings.Trim(strings.TrimPrefix(row, labelOption), "\"' \n"))
+	}
+	facts := make(map[string][]string, len(listed))
+	for _, row := range rows[1:] {
+		if f := strings.SplitN(row, "\t", 14); len(f) == 14 && len(f[2]) == 5 {
 			facts[f[0]] = f
 		}
 	}
@@ -72,7 +80,9 @@ func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool,
 			end += strings.IndexByte(screens[end:], '\n') + 1
 		}
 		p.Capture, screens = screens[:end], screens[end:]
-		if p.labelled {
+		if p.presumed {
+			p.Label = strings.TrimSpace(f[13])
+		} else if p.labelled {
 			if labelled = labelled && len(labels) > 0; labelled {
 				p.Label, labels = labels[0], labels[1:]
 			}
@@ -85,8 +95,9 @@ func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool,
 	return panes, labelled, nil
 }
 
-// askLabels is for a server where a window or a session has a label too.
-func (s Server) askLabels(ctx context.Context, mark string, panes []Pane) error {
+// askLabels gives each pane its own label, in a call that says which is whose.
+func (s Server) askLabels(ctx context.Context, panes []Pane) error {
+	mark := rand.Text()
 	var script strings.Builder
 	for _, p := range panes {
 		fmt.Fprintf(&script, "display -p %s\nshow -pqv -t %s %s\n", mark, p.ID, labelOption)

@@ -1,13 +1,9 @@
 package terminal
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +40,7 @@ type Pane struct {
 
 	unreaped bool   // dead, with no word of how
 	labelled bool   // by itself or by inheritance
+	presumed bool   // see Presumed
 	stamp    string // see stampFormat
 }
 
@@ -65,28 +62,45 @@ type Snapshot struct {
 	Exists map[string]bool
 }
 
-// A field that a user can fill comes last in its row, where a tab does no harm.
-const (
-	clientFormat = "#{pane_id}\t#{client_activity}"
-	listFormat   = "#{pane_id}\t#{pane_pid}\t#{?@watch,1,0}\t#{" + ledgerOption + "}"
-)
-
 // Look lists every pane and captures those that want picks, all with one tmux
 // process: the captures are written to its stdin once the list has been read.
 // want sees only ID, PID, Ledger and Marked.
 func (s Server) Look(ctx context.Context, want func(Pane) bool) (Snapshot, error) {
-	return s.LookWhile(ctx, want, nil)
+	return s.look(ctx, query{want: want})
 }
 
-// LookWhile is Look, and calls meanwhile with each wanted pane, as want saw it,
-// while tmux is capturing. meanwhile must not wait.
-func (s Server) LookWhile(ctx context.Context, want func(Pane) bool, meanwhile func(Pane)) (Snapshot, error) {
-	return s.look(ctx, query{want: want, meanwhile: meanwhile, stamp: "-", scope: []string{"-a"}})
+// Labels is how sure of its labels a survey must be.
+type Labels bool
+
+// No format tells a pane's own option from one that it inherits. That takes a
+// command for each pane, and tmux takes longer over each the more panes it has.
+const (
+	// Own labels are each pane's own.
+	Own Labels = false
+	// Presumed labels spare those commands where there are over a few panes:
+	// one that has a ledger is taken to own the label that it shows. See Confirm.
+	Presumed Labels = true
+)
+
+const few = 50
+
+// Survey is Look for the marked panes. While tmux is capturing, it calls
+// meanwhile with them, as want would see them. If it has to start again, so
+// does meanwhile.
+func (s Server) Survey(ctx context.Context, labels Labels, meanwhile func([]Pane)) (Snapshot, error) {
+	return s.look(ctx, query{want: Pane.Marked, meanwhile: meanwhile, labels: labels})
+}
+
+// Confirm reports whether the panes own their labels. It calls tmux only for those where that was presumed.
+func (s Server) Confirm(ctx context.Context, panes []Pane) bool {
+	shown := slices.DeleteFunc(slices.Clone(panes), func(p Pane) bool { return !p.presumed })
+	own := slices.Clone(shown)
+	return len(own) == 0 || s.askLabels(ctx, own) == nil && slices.EqualFunc(shown, own, func(a, b Pane) bool { return a.Label == b.Label })
 }
 
 // LookAt captures one pane, in the detail that a key press needs.
 func (s Server) LookAt(ctx context.Context, id string) (Pane, error) {
-	snap, err := s.look(ctx, query{want: func(p Pane) bool { return p.ID == id }, stamp: stampFormat, scope: []string{"-t", id}})
+	snap, err := s.look(ctx, query{want: func(p Pane) bool { return p.ID == id }, pane: id})
 	if err == nil && len(snap.Panes) == 0 {
 		err = fmt.Errorf("%w: %s", ErrNoPane, id)
 	}
@@ -98,10 +112,10 @@ func (s Server) LookAt(ctx context.Context, id string) (Pane, error) {
 
 type query struct {
 	want      func(Pane) bool
-	meanwhile func(Pane)
-	// stamp is the format of Pane.stamp, and scope is the arguments of list-panes.
-	stamp string
-	scope []string
+	meanwhile func([]Pane)
+	labels    Labels
+	// pane is set for a look at that one, which gets a stamp.
+	pane string
 }
 
 func (s Server) look(ctx context.Context, q query) (Snapshot, error) {
@@ -125,93 +139,41 @@ func (s Server) look(ctx context.Context, q query) (Snapshot, error) {
 	return snap, err
 }
 
-func (s Server) lookOnce(ctx context.Context, q query) (Snapshot, error) {
-	// No screen can imitate a row that starts with this.
-	mark := rand.Text()[:12]
-	args := append([]string{"list-clients", "-F", "c" + mark + clientFormat, ";", "list-panes", "-F", "p" + mark + listFormat}, q.scope...)
-	c := s.call(ctx, append(args, ";", "display-message", "-p", "s"+mark+"#{pid}-#{start_time}", ";", "source-file", "-")...)
-	defer c.cancel()
-	stdin, err := c.StdinPipe()
-	if err != nil {
-		return Snapshot{}, err
-	}
-	stdout, err := c.StdoutPipe()
-	if err != nil {
-		return Snapshot{}, err
-	}
-	if err := c.Start(); err != nil {
-		return Snapshot{}, c.explain(err)
-	}
-	defer context.AfterFunc(c.ctx, func() { _, _ = stdout.Close(), stdin.Close() })()
+// crowd is how many panes it takes before the work on them can be in tmux's way.
+const crowd = 16
 
-	out := bufio.NewReaderSize(stdout, 16<<10)
-	snap := readList(out, mark, q.want)
-	q.ask(stdin, out, mark, snap.Panes)
-	var rest strings.Builder
-	rest.Grow(len(snap.Panes) * usualCapture)
-	_, _ = out.WriteTo(&rest)
-	// A pane that closed between the list and its capture is no failure.
-	if err = c.explain(cmp.Or(c.Wait(), c.ctx.Err())); snap.ServerID == "" || err != nil && !errors.Is(err, ErrNoPane) {
-		return Snapshot{}, cmp.Or(err, errors.New("tmux listed no panes"))
+func (s Server) lookOnce(ctx context.Context, q query) (Snapshot, error) {
+	t, err := s.talk(q.pane)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer context.AfterFunc(ctx, t.Close)()
+	snap, listed := t.list(q.want)
+	for i, p := range snap.Panes {
+		snap.Panes[i].presumed = q.labels == Presumed && len(snap.Panes) > few && p.labelled && p.Ledger != ""
+	}
+	// Work that began before tmux did would take the core that tmux is about to need.
+	t.ask(t.Relist+captureScript(snap.Panes, t.Mark, q.pane), q.meanwhile != nil && len(snap.Panes) >= crowd)
+	if q.meanwhile != nil {
+		t.aside(func() { q.meanwhile(snap.Panes) })
+	}
+	out, whole := t.answer(len(listed) + len(snap.Panes)*usualCapture)
+	if whole {
+		go func() { _ = t.end(ctx) }()
+	} else if err := t.end(ctx); t.Relist == "" || errors.Is(err, ErrHung) {
+		return Snapshot{}, err
+	}
+	// A client that was sent ahead may have listed, or failed, before the caller took its lock.
+	out, current := strings.CutPrefix(out, listed)
+	if !whole || !current {
+		return s.lookOnce(ctx, q)
 	}
 	var labelled bool
-	if snap.Panes, labelled, err = readCaptures(rest.String(), mark, snap.Panes); err == nil && !labelled {
-		err = s.askLabels(ctx, mark, snap.Panes)
+	if snap.Panes, labelled, err = readCaptures(out, t.Mark, snap.Panes); err == nil && !labelled {
+		err = s.askLabels(ctx, snap.Panes)
 	}
 	if err != nil {
 		return Snapshot{}, err
 	}
 	return snap, nil
-}
-
-// crowd is how many panes it takes before the work on them can be in tmux's way.
-const crowd = 16
-
-// ask sends for the captures, and starts the work that goes on meanwhile.
-func (q query) ask(in io.WriteCloser, out *bufio.Reader, mark string, panes []Pane) {
-	script := captureScript(panes, mark, q.stamp, q.scope)
-	// Work that began before tmux did would take the core that tmux is about to need.
-	wait := q.meanwhile != nil && len(panes) >= crowd
-	if wait {
-		script = "display -p begun\nrun -d 0\n" + script // tmux sends its output only when it pauses
-	}
-	_, _ = io.WriteString(in, script) // a failed write or read shows as a failed call
-	_ = in.Close()
-	if wait {
-		_, _ = out.ReadString('\n')
-	}
-	if q.meanwhile != nil {
-		for _, p := range panes {
-			q.meanwhile(p)
-		}
-	}
-}
-
-func readList(out *bufio.Reader, mark string, want func(Pane) bool) Snapshot {
-	snap := Snapshot{Exists: map[string]bool{}}
-	typed := map[string]time.Time{}
-	for snap.ServerID == "" {
-		line, err := out.ReadString('\n')
-		if err != nil {
-			return Snapshot{}
-		}
-		kind, row, _ := strings.Cut(line[:len(line)-1], mark)
-		switch f := strings.SplitN(row, "\t", 4); {
-		case kind == "s":
-			snap.ServerID = row
-		case kind == "c" && len(f) == 2:
-			if at := time.Unix(int64(number(f[1])), 0); at.After(typed[f[0]]) {
-				typed[f[0]] = at
-			}
-		case kind == "p" && len(f) == 4 && !snap.Exists[f[0]]: // grouped sessions list a pane twice
-			snap.Exists[f[0]] = true
-			if p := (Pane{ID: f[0], PID: number(f[1]), labelled: f[2] == "1", Ledger: f[3], TypedAt: typed[f[0]]}); want(p) {
-				snap.Panes = append(snap.Panes, p)
-			}
-		}
-	}
-	for i := range snap.Panes {
-		snap.Panes[i].ServerID = snap.ServerID
-	}
-	return snap
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 // Everything the watcher keeps on a pane. It all ends with the pane.
 const (
-	labelOption   = "@watch"
-	ledgerOption  = "@watch_ledger"
+	labelOption   = client.LabelOption
+	ledgerOption  = client.LedgerOption
 	spareOption   = "@watch_spare"   // a second copy of the ledger
 	receiptOption = "@watch_receipt" // set in the same breath as a key press
 	remainOption  = "@watch_remain"  // the pane's own remain-on-exit before it was watched

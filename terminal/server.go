@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 // The ways in which there can be nothing to talk to.
@@ -72,11 +74,15 @@ type call struct {
 	stderr bytes.Buffer
 }
 
+func (s Server) command(ctx context.Context, args ...string) *exec.Cmd {
+	argv := client.Args(s.Socket, args...)
+	return exec.CommandContext(ctx, argv[0], argv[1:]...)
+}
+
 func (s Server) call(ctx context.Context, args ...string) *call {
 	c := &call{server: s}
 	c.ctx, c.cancel = context.WithTimeout(ctx, s.timeout)
-	// Without -u, tmux prints tabs and non-ASCII as _ where there is no LANG.
-	c.Cmd = exec.CommandContext(c.ctx, "tmux", append([]string{"-u", "-S", s.Socket}, args...)...)
+	c.Cmd = s.command(c.ctx, args...)
 	c.Stderr = &c.stderr
 	// The client hands its pipes to the server, so a stopped server keeps them
 	// open. Only a call that has failed may be cut short: output could be lost.
@@ -89,16 +95,16 @@ func (s Server) call(ctx context.Context, args ...string) *call {
 }
 
 // explain turns a failed call into one line.
-func (c *call) explain(err error) error {
-	said, _, _ := strings.Cut(strings.TrimSpace(c.stderr.String()), "\n")
+func (s Server) explain(err error, stderr string, late bool) error {
+	said, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(c.ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("%w on %s", ErrHung, c.server.Socket)
+	case late:
+		return fmt.Errorf("%w on %s", ErrHung, s.Socket)
 	case strings.HasPrefix(said, "no server running"), said == "no current target",
 		strings.HasPrefix(said, "error connecting") && strings.Contains(said, "No such file"):
-		return fmt.Errorf("%w on %s", ErrDown, c.server.Socket)
+		return fmt.Errorf("%w on %s", ErrDown, s.Socket)
 	case strings.HasPrefix(said, "can't find "), strings.HasPrefix(said, "no such "):
 		return fmt.Errorf("%w: %s", ErrNoPane, said)
 	case said != "":
@@ -113,7 +119,7 @@ func (c *call) output(stdin string) (string, error) {
 		c.Stdin = strings.NewReader(stdin)
 	}
 	out, err := c.Output()
-	return strings.TrimSuffix(string(out), "\n"), c.explain(err)
+	return strings.TrimSuffix(string(out), "\n"), c.server.explain(err, c.stderr.String(), errors.Is(c.ctx.Err(), context.DeadlineExceeded))
 }
 
 func (s Server) run(ctx context.Context, args ...string) (string, error) {
@@ -167,7 +173,7 @@ func (s Server) Show(ctx context.Context, pane string) error {
 		_, err := s.run(ctx, "switch-client", "-t", pane)
 		return err
 	}
-	attach := exec.CommandContext(ctx, "tmux", "-u", "-S", s.Socket, "attach-session", "-t", pane)
+	attach := s.command(ctx, "attach-session", "-t", pane)
 	attach.Env = append(os.Environ(), "TMUX=")
 	attach.Stdin, attach.Stdout, attach.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return attach.Run()

@@ -220,7 +220,11 @@ func TestWorkMeanwhileGetsEachPaneOfACrowdAndMixesNoScreens(t *testing.T) {
 		tmux.Do("set", "-p", "-t", pane.ID, "@watch", "on")
 		want = append(want, pane.ID+" on: pane "+strconv.Itoa(i))
 	}
-	snap, err := server.LookWhile(t.Context(), terminal.Pane.Marked, func(p terminal.Pane) { meanwhile = append(meanwhile, p.ID) })
+	snap, err := server.Survey(t.Context(), terminal.Own, func(panes []terminal.Pane) {
+		for _, p := range panes {
+			meanwhile = append(meanwhile, p.ID)
+		}
+	})
 	if err != nil || len(meanwhile) != len(snap.Panes) {
 		t.Fatalf("%v; %d panes, and work on %q", err, len(snap.Panes), meanwhile)
 	}

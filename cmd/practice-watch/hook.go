@@ -18,7 +18,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/configsync"
 	"github.com/practice-watch/practice-watch/internal/hook"
 	"github.com/practice-watch/practice-watch/internal/hook/gate"
-	_ "github.com/practice-watch/practice-watch/internal/hook/gate/early" // ends an idle hook before the rest starts
 	"github.com/practice-watch/practice-watch/internal/hook/install"
 	"github.com/practice-watch/practice-watch/internal/hook/machine"
 	"github.com/practice-watch/practice-watch/internal/settings"

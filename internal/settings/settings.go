@@ -58,7 +58,7 @@ func Load() (s Settings, warnings []string, err error) {
 // Keys lists the name of every setting.
 func Keys() []string {
 	var keys []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
+	for field := range reflect.TypeFor[Settings]().Fields() {
 		keys = append(keys, field.Tag.Get("env"))
 	}
 	return keys

@@ -1,14 +1,14 @@
 // Package gate holds what a hook needs to learn that it has nothing to say:
 // its input, and where the state files are.
-//
-// It imports only os, strconv and time, so that package early can ask it before
-// the rest of the program has started. Even strings or fmt would undo that.
+// Package early uses it, which limits its imports.
 package gate
 
 import (
 	"os"
 	"strconv"
 	"time"
+
+	"github.com/practice-watch/practice-watch/internal/dirs"
 )
 
 // Interval is the least time between two stamps of one session.
@@ -26,13 +26,7 @@ const (
 )
 
 // Dir is the folder's path.
-func (f Folder) Dir() string {
-	base := os.Getenv("XDG_STATE_HOME")
-	if base == "" || base[0] != '/' {
-		base = "/" + os.Getenv("HOME") + "/.local/state"
-	}
-	return base + "/practice-watch/" + string(f)
-}
+func (f Folder) Dir() string { return dirs.State() + "/" + string(f) }
 
 // Path is the file for a key. Its name is the key's FNV-1a hash, so no key is ever a path.
 func (f Folder) Path(key string) string {
