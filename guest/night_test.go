@@ -37,6 +37,7 @@ func TestNight(t *testing.T) {
 			n.nudgeIntoADialog()
 			n.limit(n)
 			n.handOverInMidTurn(n.handOverAtRest())
+			n.turnResident()
 			n.finish(n.crash())
 		})
 	}
@@ -246,9 +247,30 @@ func (n *night) handOverInMidTurn(c call) {
 	n.handOver(c, secondHandoff).reply <- mock.Reply{Text: "I have read the handoff."}
 }
 
+// turnResident leaves the rest of the night to the other form of the service.
+func (n *night) turnResident() {
+	n.step("the resident service takes the timer's place, feeds its watchdog, and is restarted after a kill")
+	n.see(agent.Idle, "successor")
+	n.watcher("waits", n.pane)
+	n.watcher("install", "--resident")
+	if timers := n.run("systemctl", "--user", "list-units", "--no-legend", "practice-watch.timer"); timers != "" {
+		n.Errorf("still loaded: %s", timers)
+	}
+	show := func(property string) string {
+		return n.run("systemctl", "--user", "show", "--value", "-p", property, "practice-watch-resident.service")
+	}
+	fed := show("WatchdogTimestampMonotonic")
+	n.await("the watchdog to be fed", func() bool { return show("WatchdogTimestampMonotonic") != fed })
+	pid, _ := strconv.Atoi(show("MainPID"))
+	if pid == 0 {
+		n.Fatal("the service has no process")
+	}
+	n.must(syscall.Kill(pid, syscall.SIGKILL))
+	n.await("the restart", func() bool { return show("NRestarts") == "1" && show("ActiveState") == "active" })
+}
+
 func (n *night) crash() call {
 	n.step("a crashed agent is revived on its session")
-	n.see(agent.Idle, "successor")
 	n.watcher("on", n.pane, "--revive")
 	n.must(syscall.Kill(-n.pid(), syscall.SIGKILL))
 	c := n.next("[practice-watch] You have been idle")

@@ -86,9 +86,9 @@ func (t *talk) last() string { return "e" + t.Mark + "\n" }
 // aside does work whose time is not held against tmux.
 func (t *talk) aside(work func()) {
 	if left := time.Until(t.deadline); t.limit.Stop() {
-		work()
-		t.limit.Reset(left)
+		defer t.limit.Reset(left)
 	}
+	work()
 }
 
 // answer reads the script's output, of about the given size.
