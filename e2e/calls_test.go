@@ -10,10 +10,15 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/practice-watch/practice-watch/internal/testenv"
 )
 
 // countCalls puts a tmux on the watcher's PATH that logs each call and runs the real one.
-func (w *world) countCalls() func() int {
+func (w *world) countCalls() func() int { return w.countLines(`echo >>"$log"; exec "$tmux" "$@"`) }
+
+// countLines puts a script on the watcher's PATH as tmux, and counts what it has logged since last asked.
+func (w *world) countLines(body string) func() int {
 	tmux, err := exec.LookPath("tmux")
 	if err != nil {
 		w.t.Fatal(err)
@@ -21,7 +26,7 @@ func (w *world) countCalls() func() int {
 	dir := w.t.TempDir()
 	log := filepath.Join(dir, "calls")
 	// Written by a shell, so that no fork of this process holds it open for writing.
-	script := "#!/bin/sh\necho >>'" + log + "'\nexec '" + tmux + "' \"$@\"\n"
+	script := "#!/bin/sh\nlog='" + log + "' tmux='" + tmux + "'\n" + body + "\n"
 	if err := exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(dir, "tmux"), script).Run(); err != nil {
 		w.t.Fatal(err)
 	}
@@ -85,7 +90,18 @@ func TestInACrowdAWindowsLabelStillDoesNothing(t *testing.T) {
 	}
 }
 
-func TestAPassThatEndsBeforeItsLookLeavesNoClient(t *testing.T) {
+func TestAPassThatEndsBeforeItsLookLetsItsClientFinish(t *testing.T) {
+	w := newWorld(t)
+	w.Watched()
+	finished := w.countLines(`"$tmux" "$@" && echo >>"$log"`)
+	w.Set("WATCH_QUIET_MIN=soon")
+	testenv.Eventually(t, "a client that is not killed", func() bool { // on a busy machine one may be
+		w.refused(2, "WATCH_QUIET_MIN", "pass", "--apply")
+		return finished() == 1
+	})
+}
+
+func TestAPassThatEndsBeforeItsLookLeavesNoClientOnAStoppedServer(t *testing.T) {
 	w := newWorld(t)
 	w.Watched()
 	pid, _ := strconv.Atoi(w.Do("display", "-p", "#{pid}"))

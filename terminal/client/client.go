@@ -3,10 +3,12 @@
 package client
 
 import (
+	"io"
 	"math/rand/v2"
 	"os"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // The pane options that the list shows.
@@ -48,10 +50,15 @@ func SendAhead(socket string) {
 	}
 }
 
-// Recall ends the clients that no look has taken. A stopped server would keep them for ever.
+// Recall ends the clients that no look has taken. Each gets an empty script, as
+// tmux never frees one that dies waiting. Only a stopped server keeps it longer.
 func Recall() {
-	for _, c := range ahead.Range {
-		c.(*Client).End()
+	deadline := time.Now().Add(250 * time.Millisecond)
+	for _, waiting := range ahead.Range {
+		c := waiting.(*Client)
+		_, _ = c.Stdin.Close(), c.Stdout.SetReadDeadline(deadline)
+		_, _ = io.Copy(io.Discard, c.Stdout)
+		c.End()
 	}
 }
 
