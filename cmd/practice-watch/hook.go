@@ -48,7 +48,7 @@ func hookCommand(name hook.Name, short string) *cobra.Command {
 	cmd.Flags().String("agent", "claude", "answer in the form of the agent called `NAME`")
 	cmd.Run = func(cmd *cobra.Command, args []string) {
 		defer func() { _ = recover() }()
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		signal.Ignore(syscall.SIGPIPE)
 		words := append([]string{string(name)}, args...)
 		i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(hook.Names(), hook.Name(word)) })
 		switch {
