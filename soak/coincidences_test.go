@@ -80,6 +80,17 @@ func TestCoincidences(t *testing.T) {
 			limitMenu.play(w, l)
 			w.pass(time.Minute)
 		}},
+		"a dialog takes a limit's banner away, and the clock goes back to before the reset": {traits{}, func(w *world, l *line) {
+			limitMenu.play(w, l)
+			w.arm(fault.AfterEscape, dialog.on(alive))
+			w.pass(5 * time.Hour)
+			w.tend(l)
+			w.pass(-9 * time.Hour)
+			for range 3 {
+				w.pass(recovery)
+			}
+			w.pass(6 * time.Hour)
+		}},
 		"a turn begins on a full screen just before the paste": {traits{screenOnly: true}, func(w *world, l *line) {
 			for range 12 {
 				w.cue(l, cue{Say: w.token("Finished")})

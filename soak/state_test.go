@@ -53,6 +53,8 @@ type occupant struct {
 	pasted, mixed bool
 	// squeezed means that a resize has scrolled the start of the box out of sight.
 	squeezed bool
+	// cutOff means that its last turn ended on a usage limit, whatever is on show since.
+	cutOff bool
 	// bare means that the latest pass began with an empty box on show.
 	bare             bool
 	frozen           bool
@@ -126,6 +128,8 @@ func (s *state) hear(st *step) {
 		s.stirs++
 	}
 	s.scene, s.box, s.squeezed = st.Scene, st.Box, st.Squeezed
+	turned := st.What == rehearsal.Replied || slices.Contains([]rehearsal.Scene{rehearsal.Working, rehearsal.Failed, rehearsal.Interrupted}, s.scene)
+	s.cutOff = s.limited() || s.cutOff && !turned
 	switch st.What {
 	case rehearsal.Received:
 		if strings.ContainsFunc(st.Text, human) {
@@ -211,7 +215,7 @@ const (
 // duty is the judge's own reading of the manual. owed is false where it promises nothing.
 func (s *state) duty(l *line) (d duty, owed bool) {
 	stopped := duty{after: recovery, occasion: fmt.Sprint(s.stirs, s.resizes, s.ons)}
-	if s.limited() {
+	if s.cutOff {
 		stopped.notBefore = s.resetsAt
 	}
 	lasting := func(alert string, after time.Duration) (duty, bool) {
