@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/fault"
+	"github.com/practice-watch/practice-watch/internal/rehearsal"
 	"github.com/practice-watch/practice-watch/internal/testenv/night"
 )
 
@@ -90,6 +91,18 @@ func TestCoincidences(t *testing.T) {
 				w.pass(recovery)
 			}
 			w.pass(6 * time.Hour)
+		}},
+		"a box with our text goes from shell mode to vim mode": {traits{}, func(w *world, l *line) {
+			w.arm(fault.AfterPaste, show("shell mode", rehearsal.Bang, "").on(open))
+			for range 3 {
+				w.pass(recovery)
+			}
+			w.tend(l)
+			w.arm(fault.BeforeEnter, show("vim mode", rehearsal.Vim, "").on(alive))
+			for range 4 {
+				w.pass(recovery)
+			}
+			w.tend(l)
 		}},
 		"a turn begins on a full screen just before the paste": {traits{screenOnly: true}, func(w *world, l *line) {
 			for range 12 {

@@ -99,7 +99,7 @@ var (
 	}}
 
 	kill  = event{"kill", nil, func(w *world, _ *line) { w.kill() }}
-	rival = event{"second pass", nil, func(w *world, _ *line) { w.must(w.passCommand().Run()) }}
+	rival = event{"second pass", nil, func(w *world, _ *line) { w.must(w.passCommand(len(w.passes) - 1).Run()) }}
 	stops = event{"tmux stops", nil, func(w *world, _ *line) {
 		w.current().cut = true
 		w.stopServer()

@@ -54,8 +54,10 @@ func (w *world) listen() {
 	}()
 }
 
-func (w *world) passCommand() *exec.Cmd {
+// passCommand numbers the pass for the alert command. Its process id may come round again in one night.
+func (w *world) passCommand(number int) *exec.Cmd {
 	cmd := w.Command("pass", "--apply")
+	cmd.Env = append(slices.Clip(cmd.Env), fmt.Sprint("NIGHT_PASS=", number))
 	if w.diskFull && w.disk == "" {
 		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -S -f 0; exec "$@"`, "sh"}, cmd.Args...)
 	}
@@ -66,7 +68,7 @@ func (w *world) passCommand() *exec.Cmd {
 func (w *world) pass(after time.Duration) {
 	w.skip(after)
 	var output bytes.Buffer
-	cmd := w.passCommand()
+	cmd := w.passCommand(len(w.passes))
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(slices.Clip(cmd.Env), "CHAOS_SOCKET="+w.socket()), &output, &output
 	// Its children inherit this pipe, so the pass is over only when a tmux client that outlives a kill has ended too.
 	lives, held, err := os.Pipe()
@@ -81,7 +83,7 @@ func (w *world) pass(after time.Duration) {
 	w.mark(passBegins)
 	w.must(cmd.Start())
 	w.must(held.Close())
-	w.watcher, w.current().pid = cmd.Process, cmd.Process.Pid
+	w.watcher = cmd.Process
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // how it ended is in ProcessState

@@ -45,7 +45,6 @@ func (l *line) shellLog() string { return filepath.Join(l.stage(), "history") }
 
 // pass is one run of the watcher, as seen from outside.
 type pass struct {
-	pid int
 	// clock is the watcher's time at the start: a minute that no other pass has.
 	clock time.Time
 	// elapsed adds up the clock's forward moves.
@@ -139,10 +138,7 @@ func (r *record) alerts() []alert {
 	for _, text := range fileLines(r.alertLog) {
 		part := alertForm.FindStringSubmatch(text)
 		a := alert{line: part[2], text: part[3]}
-		// A rival has no pass of its own, so its alerts count as the last one's.
-		if a.sent = slices.IndexFunc(r.passes, func(p pass) bool { return strconv.Itoa(p.pid) == part[1] }); a.sent < 0 {
-			a.sent = len(r.passes) - 1
-		}
+		a.sent, _ = strconv.Atoi(part[1]) // a rival has the number of the pass that it meets
 		if a.raised = a.sent; part[4] != "" {
 			a.raised = slices.IndexFunc(r.passes, func(p pass) bool { return p.clock.Format("Mon 2 Jan 15:04 MST") == part[4] })
 		}

@@ -249,6 +249,9 @@ func (s *state) duty(l *line) (d duty, owed bool) {
 		return duty{alert: `blocked on a dialog: .*` + s.about, unique: true}, true
 	case s.scene == rehearsal.Working:
 		return lasting(`stalled: `, stall)
+	case s.pasted && s.box != "" && (s.scene == rehearsal.Bang || s.scene == rehearsal.Vim):
+		// A box that has held text ever since the paste is one draft, whatever modes it goes through.
+		return duty{alert: `(overlay|draft) for `, after: quiet, occasion: stopped.occasion, early: true, since: s.pastedIn}, true
 	case s.barred, s.scene == rehearsal.Picker, s.scene == rehearsal.Bang, s.scene == rehearsal.Vim:
 		return lasting(`(overlay|draft) for `, quiet)
 	case s.scene == rehearsal.Garbled:

@@ -46,9 +46,9 @@ type world struct {
 	traps  []trap
 }
 
-// alertCommand logs each delivery under the pid of the pass, unless it is told to fail or hang.
+// alertCommand logs each delivery under the number of the pass, unless it is told to fail or hang.
 const alertCommand = `ulimit -S -f unlimited; read -r mood <"$HOME/mood"; ` +
-	`case $mood in fails) exit 1;; hangs) sleep 8; exit 1;; esac; printf '%s %s\n' "$PPID" "$1" >>"$HOME/alerts"`
+	`case $mood in fails) exit 1;; hangs) sleep 8; exit 1;; esac; printf '%s %s\n' "$NIGHT_PASS" "$1" >>"$HOME/alerts"`
 
 // newWorld divides the typist's minute by speed.
 func newWorld(t *testing.T, speed int, off ...fault.Guard) *world {
