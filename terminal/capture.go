@@ -55,7 +55,9 @@ func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool,
 	rows := strings.Split(head, mark) // a label in the facts can have line ends in it
 	var labels []string
 	for row := range strings.Lines(rows[0]) {
-		labels = append(labels, strings.Trim(strings.TrimPrefix(row, labelOption), "\"' \n"))
+		if label, ok := strings.CutPrefix(row, labelOption+" "); ok {
+			labels = append(labels, strings.Trim(label, "\"' \n"))
+		}
 	}
 	facts := make(map[string][]string, len(listed))
 	for _, row := range rows[1:] {

@@ -92,6 +92,18 @@ func TestAPresumedLabelIsConfirmedOnlyIfThePaneOwnsIt(t *testing.T) {
 	}
 }
 
+func TestWhatAUsersHookPrintsIsNoLabel(t *testing.T) {
+	tmux, server := setup(t)
+	tmux.Do("set", "-p", "-t", "%0", "@watch", "waits")
+	tmux.Do("set-hook", "-g", "after-show-options", "display -p on")
+	second := tmux.Open(tmux.Home, "sleep", "600")
+	tmux.Do("set", "-p", "-t", second, "@watch", "info")
+	snap, err := server.Look(t.Context(), terminal.Pane.Marked)
+	if err != nil || len(snap.Panes) != 2 || snap.Panes[0].Label != "waits" || snap.Panes[1].Label != "info" {
+		t.Errorf("got %+v, %v", snap.Panes, err)
+	}
+}
+
 func TestALookAtAMissingPaneNamesIt(t *testing.T) {
 	_, server := setup(t)
 	if _, err := server.LookAt(t.Context(), "%99"); !errors.Is(err, terminal.ErrNoPane) {
