@@ -85,7 +85,7 @@ func (s Server) Save(ctx context.Context, changes ...Change) error {
 	}
 	var script strings.Builder
 	for _, c := range changes {
-		fmt.Fprintf(&script, "if -F '#{==:#{pid}-#{start_time},%s}' { %s}\n", c.pane.ServerID, c.commands)
+		fmt.Fprintf(&script, "if -F '#{==:%s,%s}' { %s}\n", client.ServerFormat, c.pane.ServerID, c.commands)
 	}
 	if _, err := s.script(ctx, script.String()); !errors.Is(err, ErrNoPane) {
 		return err

@@ -17,11 +17,13 @@ const (
 	LedgerOption = "@watch_ledger"
 )
 
+// ServerFormat is a server's id, which differs after a restart.
+const ServerFormat = "#{pid}-#{start_time}"
+
 // A field that a user can fill comes last in its row, where a tab does no harm.
 const (
 	clientFormat = "#{pane_id}\t#{client_activity}"
 	paneFormat   = "#{pane_id}\t#{pane_pid}\t#{?" + LabelOption + ",1,0}\t#{" + LedgerOption + "}"
-	serverFormat = "#{pid}-#{start_time}"
 )
 
 // Client lists the server's clients, its panes and its id, in rows that start
@@ -45,7 +47,7 @@ func SendAhead(socket string) {
 		return
 	}
 	if c, err := Start(socket, ""); err == nil { // or else the look will meet the same error
-		c.Relist = "list-panes -a -F 'p" + c.Mark + paneFormat + "'\ndisplay -p 's" + c.Mark + serverFormat + "'\n"
+		c.Relist = "list-panes -a -F 'p" + c.Mark + paneFormat + "'\ndisplay -p 's" + c.Mark + ServerFormat + "'\n"
 		ahead.Store(socket, c)
 	}
 }
@@ -79,7 +81,7 @@ func Start(socket, pane string) (*Client, error) {
 	}
 	c := &Client{Mark: strconv.FormatUint(rand.Uint64(), 36)}
 	args := append(Args(socket, "list-clients", "-F", "c"+c.Mark+clientFormat, ";", "list-panes", "-F", "p"+c.Mark+paneFormat), Scope(pane)...)
-	if err := c.spawn(append(args, ";", "display-message", "-p", "s"+c.Mark+serverFormat, ";", "source-file", "-")); err != nil {
+	if err := c.spawn(append(args, ";", "display-message", "-p", "s"+c.Mark+ServerFormat, ";", "source-file", "-")); err != nil {
 		return nil, err
 	}
 	return c, nil
