@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -88,16 +86,14 @@ func TestTmuxDownOrHungIsOneLine(t *testing.T) {
 			t.Errorf("exit %d with %q and %q, want %d with %q", got, stdout, stderr, code, want)
 		}
 	}
-	pid, _ := strconv.Atoi(w.Do("display", "-p", "#{pid}"))
 	w.Set("WATCH_CALL_TIMEOUT=2")
-	_ = syscall.Kill(pid, syscall.SIGSTOP)
-	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	thaw := w.Freeze()
 	oneLine("does not answer", 1)
 	w.alerts()
 	w.skip(time.Hour)
 	w.Try("pass", "--apply")
 	oneLine("does not answer", 1)
-	_ = syscall.Kill(pid, syscall.SIGCONT)
+	thaw()
 	w.untouched(p)
 
 	w.Do("kill-server")

@@ -5,9 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -104,9 +102,7 @@ func TestAPassThatEndsBeforeItsLookLetsItsClientFinish(t *testing.T) {
 func TestAPassThatEndsBeforeItsLookLeavesNoClientOnAStoppedServer(t *testing.T) {
 	w := newWorld(t)
 	w.Watched()
-	pid, _ := strconv.Atoi(w.Do("display", "-p", "#{pid}"))
-	_ = syscall.Kill(pid, syscall.SIGSTOP)
-	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	w.Freeze()
 	held, inherited, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)

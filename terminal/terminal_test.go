@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -167,11 +166,7 @@ func TestMissingPanesAndServersAreNamed(t *testing.T) {
 	if _, err := terminal.New(tmux.Socket+"x", time.Minute).Look(t.Context(), terminal.Pane.Marked); !errors.Is(err, terminal.ErrDown) {
 		t.Errorf("no server: %v", err)
 	}
-	pid, _ := strconv.Atoi(tmux.Do("display", "-p", "#{pid}"))
-	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	tmux.Freeze()
 	if _, err := terminal.New(tmux.Socket, 300*time.Millisecond).Look(t.Context(), terminal.Pane.Marked); !errors.Is(err, terminal.ErrHung) {
 		t.Errorf("stopped server: %v", err)
 	}

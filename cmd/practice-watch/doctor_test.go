@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/practice-watch/practice-watch/internal/doctor"
@@ -91,14 +89,7 @@ func TestDoctorNamesAFailingChannelAndNoToken(t *testing.T) {
 func TestDoctorOutlastsAStoppedTmux(t *testing.T) {
 	t.Parallel()
 	n := night.New(t)
-	pid, err := strconv.Atoi(n.Do("display-message", "-p", "#{pid}"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	n.Freeze()
 	n.Set("WATCH_CALL_TIMEOUT=3")
 	diagnose(t, n, 1, "fail socket: does not answer", "ok settings: valid")
 }

@@ -7,9 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -136,11 +134,7 @@ func TestStatusSaysThatTmuxIsHung(t *testing.T) {
 	n.Watched()
 	n.Pass("--apply")
 	n.Set("WATCH_CALL_TIMEOUT=0.5")
-	pid, _ := strconv.Atoi(n.Do("display-message", "-p", "#{pid}"))
-	if pid <= 1 || syscall.Kill(pid, syscall.SIGSTOP) != nil {
-		t.Fatal("cannot stop the test's tmux")
-	}
-	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	n.Freeze()
 	if out, _, code := n.Try("status"); code != 1 || !strings.HasPrefix(out, "problem: ") || strings.Contains(out, nothingWatched) {
 		t.Errorf("exit %d with %q", code, out)
 	}

@@ -3,7 +3,10 @@ package testenv
 import (
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -30,6 +33,18 @@ func NewTmux(t testing.TB) *Tmux {
 func (s *Tmux) Start() {
 	s.t.Helper()
 	s.Do("new-session", "-d", "-s", "main", "-x", "120", "-y", "40", "sleep", "86400")
+}
+
+// Freeze stops the server's process until thaw is called, or the test ends.
+func (s *Tmux) Freeze() (thaw func()) {
+	s.t.Helper()
+	pid, _ := strconv.Atoi(s.Do("display", "-p", "#{pid}"))
+	if pid <= 1 || syscall.Kill(pid, syscall.SIGSTOP) != nil {
+		s.t.Fatal("cannot stop the test's tmux")
+	}
+	thaw = sync.OnceFunc(func() { _ = syscall.Kill(pid, syscall.SIGCONT) })
+	s.t.Cleanup(thaw)
+	return thaw
 }
 
 // Command is a tmux command for this server.
