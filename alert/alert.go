@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/practice-watch/practice-watch/internal/mask"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // Alert is one thing that the owner should hear.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 func TestARealNtfyServer(t *testing.T) {

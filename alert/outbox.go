@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/practice-watch/practice-watch/internal/dirs"
-	"github.com/practice-watch/practice-watch/internal/textfile"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 const (

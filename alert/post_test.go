@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/dirs"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
 func newHome(t *testing.T) string {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
 // Kind is the sort of a channel.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/practice-watch/practice-watch/internal/mask"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 )
 
 // Intent is a message on its way. It is stored before the paste, so that after
@@ -94,7 +94,7 @@ func (in Intent) Fate(v witness.View) Fate {
 // heldBy takes a placeholder for ours only if nobody has typed since, because a
 // person's own paste would look the same.
 func (in Intent) heldBy(v witness.View, box agent.Box) bool {
-	return box.Spells(in.Text) || v.Agent.Holds(box, in.Text) && !v.Pane.TypedAt.After(in.TypedAt) || fault.Off(fault.Verify)
+	return box.Spells(in.Text) || v.Agent.Holds(box, in.Text) && !v.Pane.TypedAt.After(in.TypedAt) || failpoint.Off(failpoint.Verify)
 }
 
 func (in Intent) recorded(v witness.View) bool {

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -62,7 +63,7 @@ func (d Door) Look(ctx context.Context) (witness.View, error) {
 	if pane.ServerID != d.Seen.Pane.ServerID {
 		return witness.View{}, fmt.Errorf("%w: tmux was restarted", terminal.ErrNoPane)
 	}
-	return witness.At(d.Server.Socket, fault.Now()).Observe(pane, d.Known), nil
+	return witness.At(d.Server.Socket, clock.Now()).Observe(pane, d.Known), nil
 }
 
 // admits says why no key may go to the pane, whatever its screen shows.
@@ -76,7 +77,7 @@ func (d Door) admits(v witness.View) error {
 		return Declined{v.Barred}
 	case v.TypistLeft() > 0:
 		return Declined{"someone typed in the pane in the last minute"}
-	case v.Pane.Cooked() && !fault.Off(fault.Shell):
+	case v.Pane.Cooked() && !failpoint.Off(failpoint.Shell):
 		return errors.New("the pane's terminal is in line mode, so no agent is reading it")
 	}
 	return nil
@@ -94,7 +95,7 @@ func (d Door) act(ctx context.Context, ready func(witness.View) error, send func
 			if v.Agent == nil || v.Screen.State != agent.Unknown || try == tries-1 {
 				return err
 			}
-			if err := pause(ctx, fault.Shorten(redraw)); err != nil {
+			if err := pause(ctx, clock.Shorten(redraw)); err != nil {
 				return err
 			}
 			continue
@@ -157,7 +158,7 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 	v := d.Seen
 	text = fitted(text, v)
 	in := Intent{
-		Token: rand.Text()[:10], Text: text, At: fault.Now(), Process: v.ID,
+		Token: rand.Text()[:10], Text: text, At: clock.Now(), Process: v.ID,
 		TypedAt: v.Pane.TypedAt, Screen: witness.Hash(v.Progress), Record: v.Record.Mark,
 	}
 	in.Echoed = in.opens(v.Pane.Screen().Text())
@@ -170,7 +171,7 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 	}
 	err = d.act(ctx, func(v witness.View) error {
 		switch {
-		case fault.Off(fault.Screen):
+		case failpoint.Off(failpoint.Screen):
 		case !v.State.Typable() || v.Screen.Box == nil:
 			return Declined{fmt.Sprintf("the pane is %s: %s", v.State, v.Reason)}
 		case v.State != d.Seen.State || v.Turn != d.Seen.Turn:
@@ -180,13 +181,13 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		}
 		return nil
 	}, func(v witness.View) error {
-		fault.Reach(fault.BeforePaste, v.Pane.ID)
+		failpoint.Reach(failpoint.BeforePaste, v.Pane.ID)
 		return d.Server.Paste(ctx, boxGuard(v, in.receipt(0)), text)
 	})
 	if err != nil {
 		return err
 	}
-	fault.Reach(fault.AfterPaste, v.Pane.ID)
+	failpoint.Reach(failpoint.AfterPaste, v.Pane.ID)
 	if err := pause(ctx, settle); err != nil {
 		return err
 	}
@@ -228,7 +229,7 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 				return fmt.Errorf("%w: the box holds more or less than was pasted", ErrStuck)
 			case fate == Lost || fate == Unsent:
 				return errors.New("the agent did not take the message")
-			case fault.Off(fault.Verify):
+			case failpoint.Off(failpoint.Verify):
 			case fate == Hidden && v.State.Typable():
 				return errors.New("the agent has yet to read the message")
 			case fate == Hidden || v.State != agent.Draft || v.Session.Live == agent.Blocked:
@@ -237,7 +238,7 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 			return nil
 		}, func(v witness.View) error {
 			_, presses := in.progress(v)
-			fault.Reach(fault.BeforeEnter, v.Pane.ID)
+			failpoint.Reach(failpoint.BeforeEnter, v.Pane.ID)
 			return d.Server.Press(ctx, boxGuard(v, in.receipt(presses+1)), terminal.Enter)
 		})
 		if errors.Is(err, submitted) {
@@ -246,7 +247,7 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 		if err != nil {
 			return err
 		}
-		fault.Reach(fault.AfterEnter, d.Seen.Pane.ID)
+		failpoint.Reach(failpoint.AfterEnter, d.Seen.Pane.ID)
 		if taken, err := d.await(ctx, patience, func(v witness.View) bool { return in.Fate(v) == Submitted }); taken || err != nil {
 			return err
 		}
@@ -264,15 +265,15 @@ func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
 		return nil
 	}, func(v witness.View) error {
 		g := terminal.Guard{Pane: v.Pane, Rows: written(v.Pane, v.Pane.Height, 10), Receipt: receipt}
-		fault.Reach(fault.BeforeEscape, v.Pane.ID)
+		failpoint.Reach(failpoint.BeforeEscape, v.Pane.ID)
 		return d.Server.Press(ctx, g, terminal.Escape)
 	})
 	if err != nil {
 		return d, err
 	}
-	fault.Reach(fault.AfterEscape, d.Seen.Pane.ID)
+	failpoint.Reach(failpoint.AfterEscape, d.Seen.Pane.ID)
 	opened := d
-	closed, err := d.await(ctx, patience+fault.Shorten(busy), func(v witness.View) bool {
+	closed, err := d.await(ctx, patience+clock.Shorten(busy), func(v witness.View) bool {
 		opened.Seen = v
 		return v.State.Typable() && v.ID == d.Seen.ID && v.Pane.Label == d.Seen.Pane.Label
 	})
@@ -312,7 +313,7 @@ func (d Door) Ready(ctx context.Context, limit time.Duration) (Door, error) {
 		if steady && (v.State.Typable() || v.State == agent.Blocked || v.State == agent.Ended) || time.Now().After(deadline) {
 			return d, nil
 		}
-		if err := pause(ctx, fault.Shorten(500*time.Millisecond)); err != nil {
+		if err := pause(ctx, clock.Shorten(500*time.Millisecond)); err != nil {
 			return d, err
 		}
 	}

@@ -5,4 +5,4 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 need tmux:tmux git:git /usr/bin/time:time
-go test -p 1 -run '^$' -bench "${1:-Pass|Run|Hook|Wake|Ring}" -benchtime 2s -timeout 60m ./e2e ./cmd/practice-watch ./internal/doorbell
+go test -p 1 -run '^$' -bench "${1:-Pass|Run|Hook|Wake|Ring}" -benchtime 2s -timeout 60m ./internal/test/e2e ./cmd/practice-watch ./internal/inbox/doorbell

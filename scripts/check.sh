@@ -30,7 +30,7 @@ if [[ $newest ]]; then
 	mkdir -p "$tools/newest" && ln -sf "$newest/tmux" "$tools/newest/tmux"
 	export PATH=$tools/newest:$PATH
 	tmux -V
-	mapfile -t users < <(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/testenv/ { print $1 }')
+	mapfile -t users < <(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/test\/testenv/ { print $1 }')
 	go test -race -count=1 -timeout 30m -parallel 6 "${users[@]}"
 else
 	echo "no micromamba: skipped the real ntfy server, and the newest tmux"

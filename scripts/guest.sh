@@ -4,10 +4,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 packages=systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,linux-image-amd64,tmux,git,ripgrep,procps,ca-certificates,ncurses-term,tzdata
-releases=(@anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 opencode-ai@1.18.33)
+releases=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 @earendil-works/pi-coding-agent@1.11.0 @github/copilot@1.0.102)
 guest=$tools/guest
 root=$guest/root
-image=$guest/disk-$(cat guest/rehearsal.service scripts/guest.sh | cksum | cut -d' ' -f1).img
+image=$guest/disk-$(cat internal/test/realagents/rehearsal.service scripts/guest.sh | cksum | cut -d' ' -f1).img
 
 # build_guest makes the disk, once for each version of this recipe. It needs root.
 build_guest() {
@@ -33,7 +33,7 @@ build_guest() {
 	: >"$root/etc/resolv.conf"
 	echo 'share /mnt/share 9p trans=virtio,version=9p2000.L,msize=1048576 0 0' >"$root/etc/fstab"
 	mkdir -p "$root/mnt/share"
-	cp guest/rehearsal.service "$root/etc/systemd/system/"
+	cp internal/test/realagents/rehearsal.service "$root/etc/systemd/system/"
 	ln -sf ../rehearsal.service "$root/etc/systemd/system/multi-user.target.wants/"
 
 	rm -f "$guest"/disk-*.img
@@ -45,7 +45,8 @@ build_guest() {
 # it writes to its disk, and sees nothing of this machine but SHARE.
 boot_guest() {
 	chmod -R a+rwX "$1"
-	timeout 1h qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -sandbox on \
+	# The lock keeps it to one guest at a time.
+	flock "$guest/lock" timeout 1h qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -sandbox on \
 		-accel tcg -cpu max -smp 2 -m 6G \
 		-kernel "$root/vmlinuz" -initrd "$root/initrd.img" \
 		-append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off practice-watch.guest' \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the packages and tries them as a user would. docs/install.md says what it needs.
+# Builds the packages and tries them as a user would. docs/reference/install.md says what it needs.
 #
 #   scripts/package.sh [build] [archives] [deb] [go-install]    all four by default
 #   scripts/package.sh notices                                  GoReleaser runs this one
@@ -87,7 +87,7 @@ check_archives() {
 	for target in {linux,darwin}_{amd64,arm64}; do
 		tar -xzf dist/practice-watch_*_"$target".tar.gz -C "$work"
 		dir=$(echo "$work"/practice-watch_*_"$target")
-		for file in LICENSE THIRD-PARTY-NOTICES README.md docs/install.md man/practice-watch.1.gz completions/{practice-watch.{bash,fish},_practice-watch}; do
+		for file in LICENSE THIRD-PARTY-NOTICES README.md docs/reference/install.md man/practice-watch.1.gz completions/{practice-watch.{bash,fish},_practice-watch}; do
 			[ -s "$dir/$file" ] || die "the $target archive lacks $file"
 		done
 		go version -m "$dir/practice-watch" >"$work/built"
@@ -106,8 +106,8 @@ check_archives() {
 # open_agent CUE prints the pane of a watched rehearsal agent that has played the cue.
 open_agent() {
 	local pane
-	pane=$(private_tmux new-window -d -P -F '#{pane_id}' -c "$work" env "$work/rehearsal-agent")
-	eventually as_user "$work/rehearsal-agent" cue "$pane" "$1" || return
+	pane=$(private_tmux new-window -d -P -F '#{pane_id}' -c "$work" env "$work/fake-agent")
+	eventually as_user "$work/fake-agent" cue "$pane" "$1" || return
 	as_user practice-watch on "$pane" --agent claude >&2 && echo "$pane"
 }
 
@@ -139,7 +139,7 @@ completes() {
 
 check_deb() {
 	if [ -e /usr/bin/practice-watch ]; then die "practice-watch is installed here, and this check would remove it"; fi
-	CGO_ENABLED=0 go build -trimpath -o "$work/rehearsal-agent" ./internal/rehearsal/rehearsal-agent
+	CGO_ENABLED=0 go build -trimpath -o "$work/fake-agent" ./internal/test/fakeagent/fake-agent
 	installed=yes
 	as_root dpkg --install dist/practice-watch_*_"$arch".deb
 	says tmux dpkg-query --show --showformat "\${Depends}" practice-watch

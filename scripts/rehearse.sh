@@ -17,7 +17,7 @@ for name; do
 	share=$PWD/bin/rehearsal/$name
 	rm -rf "$share" && mkdir -p "$share/bin"
 	CGO_ENABLED=0 go build -o "$share/bin/" ./cmd/practice-watch
-	CGO_ENABLED=0 go test -c -tags guest -o "$share/bin/night" ./guest
+	CGO_ENABLED=0 go test -c -tags guest -o "$share/bin/night" ./internal/test/realagents
 	cat >"$share/job" <<-EOF
 		mkdir bin && cp /mnt/share/bin/* bin/
 		PATH=\$HOME/bin:\$PATH night -test.v -test.run '^TestNight\$/^$name\$'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The chaos night: 20 panes, 1,000 seeded events. See docs/chaos.md.
+# The chaos night: 20 panes, 1,000 seeded events. See docs/testing/chaos.md.
 set -eu
 seed=${1:-1}
 case $seed in
@@ -12,7 +12,7 @@ esac
 . "$(dirname "$0")/lib.sh"
 need tmux:tmux
 logs=$(mktemp -d)
-if go test ./soak -count=1 -timeout=60m -v -run '^TestFullNight$' -seed="$seed" -keep="$logs"; then
+if go test ./internal/test/chaos -count=1 -timeout=60m -v -run '^TestFullNight$' -seed="$seed" -keep="$logs"; then
 	rmdir "$logs"
 else
 	echo "the logs are in $logs" >&2

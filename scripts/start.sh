@@ -16,7 +16,7 @@ fi
 
 # The rehearsal has its own tmux server and HOME, and none of your settings.
 stage=$(mktemp -d /tmp/night.XXXXXX)
-go build -o "$stage/" ./internal/rehearsal/rehearsal-agent
+go build -o "$stage/" ./internal/test/fakeagent/fake-agent
 unset TMUX TMUX_PANE "${!WATCH_@}" "${!XDG_@}"
 export HOME=$stage XDG_RUNTIME_DIR=$stage CLAUDE_CONFIG_DIR=$stage/records REHEARSAL_DIR=$stage
 export WATCH_TMUX_SOCKET=$stage/tmux.sock WATCH_AUTOSTART=0 WATCH_QUIET_MIN=0.1
@@ -27,10 +27,10 @@ cd "$stage/shop"
 
 say() { printf '\n== %s\n' "$*"; }
 run() { echo "\$ practice-watch $*" && practice-watch "$@" 2>&1; }
-cue() { "$stage/rehearsal-agent" cue "$1" "$2"; }
+cue() { "$stage/fake-agent" cue "$1" "$2"; }
 show() { sleep 1 && t capture-pane -p -t "$1" | grep . | tail -n "$2" | sed 's/^/   | /' && sleep 4; }
 
-pane=$(t new-session -d -x 76 -y 40 -P -F '#{pane_id}' env "$stage/rehearsal-agent")
+pane=$(t new-session -d -x 76 -y 40 -P -F '#{pane_id}' env "$stage/fake-agent")
 for _ in {1..100}; do
 	cue "$pane" '{"say": "The parser is half done. Shall I go on?"}' 2>/dev/null && break
 	sleep 0.1

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/panenote"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -92,7 +92,7 @@ func (j *job) send(ctx context.Context, what Sending, text string) error {
 		}
 	}
 	return j.outcome(j.door().Send(ctx, text, func(in nudge.Intent) error {
-		if what.Intent, j.Ledger.Sending = in, &what; fault.Off(fault.Intent) {
+		if what.Intent, j.Ledger.Sending = in, &what; failpoint.Off(failpoint.Intent) {
 			return nil
 		}
 		return j.save(ctx)

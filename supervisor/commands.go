@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -202,7 +202,7 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 			return nil
 		}
 		s := &survey{server: w.Server, jobs: []*job{j}, roster: rosterOf(w.Server.Socket)}
-		problems := w.conclude(ctx, []*survey{s}, fault.Now())
+		problems := w.conclude(ctx, []*survey{s}, clock.Now())
 		j.events = nil
 		return errors.Join(append([]error{j.err}, problems...)...)
 	})

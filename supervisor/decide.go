@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/nudge"
 )
 
@@ -92,7 +92,7 @@ func (d decision) row() Plan {
 		return d.once(d.tooLate())
 	case d.State == agent.Limited:
 		return d.at(d.resumeAt(), do(Resume, "the usage limit should have reset"))
-	case l.Nudges >= d.MaxNudges && !fault.Off(fault.Cap):
+	case l.Nudges >= d.MaxNudges && !failpoint.Off(failpoint.Cap):
 		return d.at(d.nudgeAt(), d.once(d.outOfNudges()))
 	case d.State == agent.Error:
 		return d.at(d.nudgeAt(), do(Retry, d.Reason))

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 )
 
 // each works on 0 to n-1, up to width at once. The caller takes its share, so a

@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/doorbell"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 )
 
 // ear is what `run` keeps of a pane between passes, so that it can listen for

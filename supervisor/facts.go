@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agents"
-	"github.com/practice-watch/practice-watch/internal/doorbell"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 )
 
 // Facts is everything that Decide may know about a pane.
@@ -92,7 +92,7 @@ func (j *job) cutOff() bool {
 }
 
 func (t Tenant) session() (agent.Agent, agent.Session, bool) {
-	a, err := agents.Named(t.Agent)
+	a, err := all.Named(t.Agent)
 	return a, agent.Session{Agent: t.Agent, ID: t.SessionID, Path: t.Transcript}, err == nil && t.Transcript != ""
 }
 

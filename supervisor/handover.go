@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/textfile"
-	"github.com/practice-watch/practice-watch/internal/wake"
+	"github.com/practice-watch/practice-watch/internal/orient/wake"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -71,8 +72,8 @@ func (j *job) handOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wait := fault.Shorten(j.watcher.settings.CallTimeout.Duration / 10)
-	if id == "" || fault.Off(fault.Tag) {
+	wait := clock.Shorten(j.watcher.settings.CallTimeout.Duration / 10)
+	if id == "" || failpoint.Off(failpoint.Tag) {
 		if h.Launched && id == "" {
 			return abandon(errSuccessorEnded)
 		}
@@ -87,13 +88,13 @@ func (j *job) handOver(ctx context.Context) error {
 			return err
 		}
 		program.Tag, wait = h.Tag, j.watcher.sendTimeout()/2
-		fault.Reach(fault.BeforeLaunch, j.Pane.ID)
+		failpoint.Reach(failpoint.BeforeLaunch, j.Pane.ID)
 		if id, err = j.server.Beside(ctx, j.Pane.ID, program); errors.Is(err, terminal.ErrHung) {
 			return err // it may yet start
 		} else if err != nil {
 			return abandon(err)
 		}
-		fault.Reach(fault.AfterLaunch, j.Pane.ID)
+		failpoint.Reach(failpoint.AfterLaunch, j.Pane.ID)
 	}
 	h.Launched = true
 
@@ -122,7 +123,7 @@ var errSuccessorEnded = errors.New("the successor ended before it took the hando
 
 // brief gives the successor its first message, unless it has had it.
 func (j *job) brief(ctx context.Context, next *job, wait time.Duration) error {
-	next.grace = fault.Shorten(j.watcher.settings.CallTimeout.Duration / 2)
+	next.grace = clock.Shorten(j.watcher.settings.CallTimeout.Duration / 2)
 	if next.trackSending(); !next.Ledger.Sent.IsZero() {
 		return nil
 	}
@@ -160,7 +161,7 @@ func (j *job) swap(ctx context.Context, next *job) error {
 	next.trackTenant()
 	next.events = nil
 	next.logAs(history.HandedOver, agent.Working, "from "+j.Pane.ID)
-	fault.Reach(fault.BeforeSwap, j.Pane.ID)
+	failpoint.Reach(failpoint.BeforeSwap, j.Pane.ID)
 	return j.passOn(ctx, next)
 }
 

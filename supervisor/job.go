@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -67,7 +67,7 @@ func (w *Watcher) open(ctx context.Context, server terminal.Server, id string, n
 	if err != nil {
 		return nil, err
 	}
-	j := w.newJob(server, pane, fault.Now())
+	j := w.newJob(server, pane, clock.Now())
 	j.readLedger(ctx)
 	j.Ledger.Named = cmp.Or(named, j.Ledger.Named)
 	j.View = witness.At(server.Socket, j.now).Observe(pane, j.Ledger.known())
@@ -105,7 +105,7 @@ func (j *job) log(kind history.Kind, text string) { j.logAs(kind, j.State, text)
 func (j *job) logAs(kind history.Kind, state agent.State, text string) {
 	t := j.Ledger.Tenant
 	e := history.Event{
-		At: fault.Now(), Kind: kind, Socket: j.server.Socket, Pane: j.Pane.ID, Dir: j.dir(), Agent: t.Agent,
+		At: clock.Now(), Kind: kind, Socket: j.server.Socket, Pane: j.Pane.ID, Dir: j.dir(), Agent: t.Agent,
 		State: state, SessionID: t.SessionID, Transcript: t.Transcript, Context: j.Record.Context, Text: text,
 	}
 	if state == j.State {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/doorbell"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/nudge"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 )
 
 // Topic is a kind of alert. The ledger remembers the last Key of each.

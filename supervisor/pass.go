@@ -11,15 +11,16 @@ import (
 
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/panenote"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // Preview is a pass that changes nothing at all, and takes no lock.
 func (w *Watcher) Preview(ctx context.Context) Result {
-	now := fault.Now()
+	now := clock.Now()
 	return w.result(w.surveys(ctx, terminal.Own, now), now, false)
 }
 
@@ -34,7 +35,7 @@ func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, err
 		return Result{}, err
 	}
 	defer unlock()
-	now := fault.Now()
+	now := clock.Now()
 	surveys := w.surveys(ctx, terminal.Presumed, now)
 	var due []*job
 	for _, s := range surveys {
@@ -48,7 +49,7 @@ func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, err
 	result := w.result(surveys, now, true)
 	result.Problems = append(result.Problems, w.conclude(ctx, surveys, now)...)
 	w.listen(surveys)
-	if err := touch(statePath(lastPassFile), fault.Now()); err != nil {
+	if err := touch(statePath(lastPassFile), clock.Now()); err != nil {
 		result.Problems = append(result.Problems, err)
 	}
 	return result, nil
@@ -76,14 +77,14 @@ func (w *Watcher) conclude(ctx context.Context, surveys []*survey, now time.Time
 			alerts[i].At, alerts[i].Host = now, host
 		}
 	}
-	fault.Reach(fault.BeforeAlerts, "")
+	failpoint.Reach(failpoint.BeforeAlerts, "")
 	taken, problems := w.alerts.Post(ctx, alerts)
-	fault.Reach(fault.BeforeRecords, "")
+	failpoint.Reach(failpoint.BeforeRecords, "")
 	var events []history.Event
 	last := LastPass()
 	for _, s := range surveys {
 		events = append(events, w.unseen(s, last, now)...)
-		logged, err := s.record(ctx, taken && !fault.Off(fault.Once), now)
+		logged, err := s.record(ctx, taken && !failpoint.Off(failpoint.Once), now)
 		if events = append(events, logged...); err != nil {
 			problems = append(problems, err)
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/doorbell"
-	"github.com/practice-watch/practice-watch/internal/mask"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/nudge"
 )
 
@@ -23,7 +23,7 @@ type Result struct {
 	watching bool
 }
 
-// Entry is one watched pane. docs/commands.md describes the fields.
+// Entry is one watched pane. docs/reference/commands.md describes the fields.
 type Entry struct {
 	Pane          string      `json:"pane"`
 	Agent         agent.Name  `json:"agent"`

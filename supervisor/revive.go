@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/mask"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -50,7 +50,7 @@ func (j *job) relaunch(ctx context.Context, t Tenant, tag string) (string, error
 	if err := j.save(ctx); err != nil {
 		return "", err
 	}
-	fault.Reach(fault.BeforeLaunch, j.Pane.ID)
+	failpoint.Reach(failpoint.BeforeLaunch, j.Pane.ID)
 	l.Respawning = 0 // from here on, even a failure counts
 	a, _, _ := t.session()
 	argv, err := witness.Resumed(a, t.Command, t.Dir, t.SessionID)
@@ -64,7 +64,7 @@ func (j *job) relaunch(ctx context.Context, t Tenant, tag string) (string, error
 		return "", j.server.Respawn(ctx, j.Pane.ID, program)
 	}
 	program.Tag = tag
-	defer fault.Reach(fault.AfterLaunch, j.Pane.ID)
+	defer failpoint.Reach(failpoint.AfterLaunch, j.Pane.ID)
 	return j.server.Beside(ctx, j.Pane.ID, program)
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 )
 
 func parseSchedule(spec string) (cron.Schedule, error) {
@@ -52,7 +52,7 @@ var punctual = []Step{Resume, CloseMenu, Retry, Ring, IdleMark}
 // Stay runs a pass, and then one at each punctual step's time within
 // WATCH_STAY_MIN. That is how a 5-minute timer resumes within a minute of a reset.
 func (w *Watcher) Stay(ctx context.Context, report func(Result)) error {
-	end := fault.Now().Add(w.settings.Stay.Duration)
+	end := clock.Now().Add(w.settings.Stay.Duration)
 	for patience := time.Duration(0); ; patience = w.sendTimeout() {
 		result, err := w.pass(ctx, patience)
 		if err != nil {
@@ -65,8 +65,8 @@ func (w *Watcher) Stay(ctx context.Context, report func(Result)) error {
 			return nil
 		}
 		// In short naps, because a timer does not count the time that a machine sleeps.
-		for fault.Now().Before(due) {
-			if !sleep(ctx, min(due.Sub(fault.Now()), w.settings.Poll.Duration)) {
+		for clock.Now().Before(due) {
+			if !sleep(ctx, min(due.Sub(clock.Now()), w.settings.Poll.Duration)) {
 				return nil
 			}
 		}
@@ -75,7 +75,7 @@ func (w *Watcher) Stay(ctx context.Context, report func(Result)) error {
 
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
-	case <-time.After(fault.Shorten(d)):
+	case <-time.After(clock.Shorten(d)):
 		return true
 	case <-ctx.Done():
 		return false
@@ -135,7 +135,7 @@ func (w *Watcher) loop(ctx context.Context, host Host) (changed time.Time) {
 		if err == nil && !result.watching && !host.Forever && w.alerts.Pending() == 0 {
 			return changed
 		}
-		start := fault.Now()
+		start := clock.Now()
 		if scheduled {
 			tick = w.NextPass(start)
 		}
@@ -144,11 +144,11 @@ func (w *Watcher) loop(ctx context.Context, host Host) (changed time.Time) {
 			next = due
 		}
 		for {
-			if !sleep(ctx, min(w.settings.Poll.Duration, next.Sub(fault.Now()))) {
+			if !sleep(ctx, min(w.settings.Poll.Duration, next.Sub(clock.Now()))) {
 				return changed
 			}
 			host.Alive()
-			now := fault.Now()
+			now := clock.Now()
 			if scheduled = !now.Before(tick) || now.Before(start); scheduled || !now.Before(next) || w.stirred() || !modified(statePath(changedFile)).Equal(changed) {
 				break
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -60,7 +60,7 @@ type Sighting struct {
 // Sightings lists the panes that run an agent, watched or not, on every known server.
 func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 	var found []Sighting
-	now := fault.Now()
+	now := clock.Now()
 	for _, server := range w.servers() {
 		// A server that cannot be asked has no panes to show, and Preview says why.
 		snap, _ := server.Look(ctx, func(pane terminal.Pane) bool {
@@ -86,7 +86,7 @@ func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir str
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	for _, s := range w.surveys(ctx, terminal.Own, fault.Now()) {
+	for _, s := range w.surveys(ctx, terminal.Own, clock.Now()) {
 		for _, j := range s.jobs {
 			if j.Agent != nil && j.Agent.Name() == name && (j.Session.ID == sessionID || j.Session.ID == "" && j.Dir == dir) {
 				return true, nil

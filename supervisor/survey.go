@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 

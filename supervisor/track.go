@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/history"
-	"github.com/practice-watch/practice-watch/internal/panenote"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/nudge"
 )
 
@@ -264,7 +264,7 @@ func sameTimeOfDay(a, b time.Time) bool {
 // taken records that the agent has the message that was on its way.
 func (j *job) taken() {
 	l, sent := j.Ledger, j.Ledger.Sending
-	l.Sending, l.Sent, l.Failures, l.Trouble, l.Settled, l.Limit, l.Ours = nil, fault.Now(), 0, nil, "", nil, true
+	l.Sending, l.Sent, l.Failures, l.Trouble, l.Settled, l.Limit, l.Ours = nil, clock.Now(), 0, nil, "", nil, true
 	l.State, l.Since, l.Moved, l.Turn = agent.Working, l.Sent, l.Sent, ""
 	kind, text := history.Sent, ""
 	switch sent.Step {

@@ -12,9 +12,9 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/practice-watch/practice-watch/alert"
-	"github.com/practice-watch/practice-watch/internal/dirs"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -79,7 +79,7 @@ func statePath(name string) string { return filepath.Join(dirs.State(), name) }
 
 // lock takes a lock file, waiting at most patience for it.
 func lock(ctx context.Context, name string, patience time.Duration) (unlock func(), err error) {
-	if fault.Off(fault.Lock) {
+	if failpoint.Off(failpoint.Lock) {
 		return func() {}, nil
 	}
 	if err := os.MkdirAll(dirs.State(), 0o700); err != nil {

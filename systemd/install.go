@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/practice-watch/practice-watch/internal/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
 )
 
 // ErrNoManager means that systemctl cannot reach a manager for this user.

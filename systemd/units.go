@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/practice-watch/practice-watch/internal/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
 )
 
 // Form is how the watcher is installed.

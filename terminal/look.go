@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // Pane is what tmux knows about one pane.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 

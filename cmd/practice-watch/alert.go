@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/alert"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
 func init() { commands = append(commands, newAlertCommand) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/board"
-	"github.com/practice-watch/practice-watch/internal/overview"
+	"github.com/practice-watch/practice-watch/internal/view/board"
+	"github.com/practice-watch/practice-watch/internal/view/overview"
 )
 
 func init() { commands = append(commands, newBoardCommand) }

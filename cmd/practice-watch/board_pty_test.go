@@ -13,10 +13,10 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/screen"
-	"github.com/practice-watch/practice-watch/internal/testenv"
-	"github.com/practice-watch/practice-watch/internal/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 )
 
 // rawBoard is a board on a bare pty, with every byte that it wrote.
@@ -123,7 +123,7 @@ func TestBoardWritesOnlyItsOwnSequences(t *testing.T) {
 	t.Parallel()
 	n := night.New(t)
 	p := watchIn(t, n, "a\x1b]0;retitled\a\u009b2J")
-	p.Play(rehearsal.Cue{Say: "\x1b[34;41mcoloured\x1b[0m \x1b]8;;file:///linked\x1b\\link\x1b]8;;\x1b\\"})
+	p.Play(fakeagent.Cue{Say: "\x1b[34;41mcoloured\x1b[0m \x1b]8;;file:///linked\x1b\\link\x1b]8;;\x1b\\"})
 	colours := regexp.MustCompile(`\x1b\[(\d+;)*([349]\d|10\d)[;:m]`)
 	for _, setting := range []string{"NO_COLOR=", "NO_COLOR=1", "LANG=C", "LANG=de_DE.ISO-8859-15"} {
 		all := startRawBoard(t, n, setting).wrote("coloured", 1)

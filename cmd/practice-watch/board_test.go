@@ -12,9 +12,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/testenv"
-	"github.com/practice-watch/practice-watch/internal/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 )
 
 // shownBoard is a board in a pane of a tmux, which is its terminal.
@@ -76,7 +76,7 @@ func TestBoardFollowsThePanes(t *testing.T) {
 	b.press("r")
 	b.shows(`OVERDUE: no pass has run.*\n.*\n▌ shop    claude ○ idle .* 0/12 ━─+ nudge in \d+m .*\n  注文    claude ○ idle(?s:.*)The first part is finished`)
 
-	second.Play(rehearsal.Cue{Scene: rehearsal.Dialog, Text: "make deploy"})
+	second.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make deploy"})
 	n.Pass("--apply")
 	b.shows(`1 needs you.*last pass \d+s ago\n\n.*\n  注文 .*▲ blocked.*needs you.*▒\n▌ shop`)
 	b.press("w")

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/doctor"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/view/doctor"
 )
 
 func init() { commands = append(commands, newDoctorCommand) }

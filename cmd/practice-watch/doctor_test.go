@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/practice-watch/practice-watch/internal/doctor"
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/testenv"
-	"github.com/practice-watch/practice-watch/internal/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/view/doctor"
 )
 
 // diagnose wants an exit code, and a row for each "LEVEL CHECK: part of its detail".
@@ -43,7 +43,7 @@ func TestDoctorFollowsANight(t *testing.T) {
 	diagnose(t, n, 0, "ok socket: "+n.Socket, "warn panes: nothing is watched", "ok alerts: command")
 
 	asks, free := n.Watched(), n.Launch("--dangerously-skip-permissions")
-	free.Play(rehearsal.Cue{Scene: rehearsal.Dialog, Text: "make"})
+	free.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make"})
 	n.Run("on", free.ID, "--agent", "claude")
 	snapshot := func() (all []string) {
 		_ = filepath.Walk(n.Home, func(path string, info fs.FileInfo, err error) error {
@@ -78,7 +78,7 @@ func TestDoctorNamesAFailingChannelAndNoToken(t *testing.T) {
 	t.Parallel()
 	n := night.New(t)
 	n.Set("WATCH_ALERT_CMD=false hunter2")
-	n.Watched().Play(rehearsal.Cue{Scene: rehearsal.Dialog, Text: "make"})
+	n.Watched().Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make"})
 	n.Try("pass", "--apply")
 	n.Set("WATCH_ALERT_URL=https://hunter2.invalid/hunter2")
 	if out := diagnose(t, n, 0, "warn alerts: 1 alert waiting: exit status 1", "ok alerts: webhook"); strings.Contains(out, "hunter2") {

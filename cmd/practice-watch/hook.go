@@ -14,14 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agents"
-	"github.com/practice-watch/practice-watch/internal/configsync"
-	"github.com/practice-watch/practice-watch/internal/hook"
-	"github.com/practice-watch/practice-watch/internal/hook/gate"
-	"github.com/practice-watch/practice-watch/internal/hook/install"
-	"github.com/practice-watch/practice-watch/internal/hook/machine"
-	"github.com/practice-watch/practice-watch/internal/settings"
-	"github.com/practice-watch/practice-watch/internal/wake"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/orient/configsync"
+	"github.com/practice-watch/practice-watch/internal/orient/hook"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
+	"github.com/practice-watch/practice-watch/internal/orient/wake"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -79,7 +79,7 @@ func hookRunner(name agent.Name) hook.Runner {
 		Agent: name, Off: off, Now: time.Now(),
 		Battery: machine.ReadBattery, Gateway: machine.ReadGateway,
 		SyncConflict: configsync.Conflict, StartSync: configsync.Detach,
-		IsAgent: func(argv []string) bool { return agents.Running(argv) != nil },
+		IsAgent: func(argv []string) bool { return all.Running(argv) != nil },
 		Watched: func(ctx context.Context) (bool, error) {
 			socket, _, pane := gate.Pane()
 			if pane == "" {
@@ -99,7 +99,7 @@ func hookRunner(name agent.Name) hook.Runner {
 			return w.Holds(ctx, name, in.SessionID, in.Dir)
 		},
 		Summary: func(ctx context.Context, in hook.Input) (string, error) {
-			return wake.AfterCompaction(ctx, agents.All(), os.Getenv, in.Dir, in.SessionID, in.Transcript)
+			return wake.AfterCompaction(ctx, all.Agents(), os.Getenv, in.Dir, in.SessionID, in.Transcript)
 		},
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/git/gittest"
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/sys/git/gittest"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 // Target: 2 times an empty Go program, and 0.1 times Python.

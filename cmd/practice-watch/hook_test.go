@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/git/gittest"
-	"github.com/practice-watch/practice-watch/internal/panenote"
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/git/gittest"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 func hookInput(session string) string {

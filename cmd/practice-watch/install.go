@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/launchd"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
+	"github.com/practice-watch/practice-watch/internal/sys/launchd"
 	"github.com/practice-watch/practice-watch/systemd"
 )
 

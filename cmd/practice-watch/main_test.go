@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

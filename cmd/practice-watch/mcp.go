@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/wake/server"
+	"github.com/practice-watch/practice-watch/internal/orient/wake/server"
 )
 
 func init() { commands = append(commands, newMCPCommand) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 func TestAnMCPClientListsAndCallsBothTools(t *testing.T) {

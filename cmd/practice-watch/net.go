@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/hook/machine"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 )
 
 func init() { commands = append(commands, newNetCommand) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/screen"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
 // Results go to stdout. Errors and warnings go to stderr: one line, lower case,

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/hosts"
-	"github.com/practice-watch/practice-watch/internal/overview"
-	"github.com/practice-watch/practice-watch/internal/report"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/view/hosts"
+	"github.com/practice-watch/practice-watch/internal/view/overview"
+	"github.com/practice-watch/practice-watch/internal/view/report"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -28,7 +28,7 @@ func newReportCommand() *cobra.Command {
 		Short: "Tell what happened while you slept, what needs you first",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			ctx, now := cmd.Context(), fault.Now().Truncate(time.Second)
+			ctx, now := cmd.Context(), clock.Now().Truncate(time.Second)
 			span, err := report.ParseSince(since, now)
 			if err != nil {
 				return usage(err)

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/overview/overviewtest"
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/report"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
+	"github.com/practice-watch/practice-watch/internal/view/report"
 )
 
 func TestReportFollowsANightAcrossAHandover(t *testing.T) {
@@ -21,14 +21,14 @@ func TestReportFollowsANightAcrossAHandover(t *testing.T) {
 	}
 	p := n.Watched()
 	after(0)
-	p.Play(rehearsal.Cue{Reply: "The cart is done."})
+	p.Play(fakeagent.Cue{Reply: "The cart is done."})
 	after(time.Hour) // idle, and then nudged
 	p.Rest()
 	after(0)
-	p.Play(rehearsal.Cue{Scene: rehearsal.Working})
+	p.Play(fakeagent.Cue{Scene: fakeagent.Working})
 	after(0)
 	n.skip(2 * time.Hour)
-	p.Play(rehearsal.Cue{Scene: rehearsal.Idle})
+	p.Play(fakeagent.Cue{Scene: fakeagent.Idle})
 	n.put("handoff.md", "Go on with the checkout.")
 	n.Run("handover", "../handoff.md", p.ID, "--apply")
 	var next string
@@ -37,8 +37,8 @@ func TestReportFollowsANightAcrossAHandover(t *testing.T) {
 	}
 	heir := n.Await(next)
 	heir.Rest()
-	heir.Play(rehearsal.Cue{Say: "The checkout is next."})
-	heir.Play(rehearsal.Cue{Scene: rehearsal.Dialog, Text: "make deploy"})
+	heir.Play(fakeagent.Cue{Say: "The checkout is next."})
+	heir.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make deploy"})
 	after(0)
 	after(3 * time.Hour)
 	overviewtest.InOrder(t, n.Run("report"), "1 line of work", "Needs you", "shop "+next+": blocked on a dialog",
@@ -68,8 +68,8 @@ func TestReportFollowsANightAcrossAHandover(t *testing.T) {
 func TestReportSaysWhatAnAgentWaitsFor(t *testing.T) {
 	n := newFastNight(t)
 	finished, waiting := n.Watched(), n.Watched()
-	finished.Play(rehearsal.Cue{Say: "[practice-watch] done"})
-	waiting.Play(rehearsal.Cue{Say: "[practice-watch] waits: which currency?"})
+	finished.Play(fakeagent.Cue{Say: "[practice-watch] done"})
+	waiting.Play(fakeagent.Cue{Say: "[practice-watch] waits: which currency?"})
 	n.Pass("--apply")
 	n.Pass("--apply")
 	overviewtest.InOrder(t, n.Run("report"), "2 lines of work", "Needs you\n shop "+waiting.ID+": waits for you: which currency?\n\n",

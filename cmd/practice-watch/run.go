@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/awake"
-	"github.com/practice-watch/practice-watch/internal/dirs"
-	"github.com/practice-watch/practice-watch/internal/settings"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
+	"github.com/practice-watch/practice-watch/internal/sys/nosleep"
 	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/systemd"
 )
@@ -86,7 +86,7 @@ func (l *runLog) stayAwake(wanted bool) {
 	switch {
 	case wanted && l.letSleep == nil:
 		var err error
-		if l.letSleep, err = awake.Hold("an agent is being watched"); err != nil {
+		if l.letSleep, err = nosleep.Hold("an agent is being watched"); err != nil {
 			warn(err.Error())
 		}
 	case !wanted && l.letSleep != nil:

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/spool"
+	"github.com/practice-watch/practice-watch/internal/inbox/spool"
 )
 
 func init() { commands = append(commands, newSpoolCommand) }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 // spoolRig runs the real binary on mail.log, in a folder of its own.

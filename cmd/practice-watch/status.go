@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/hosts"
-	"github.com/practice-watch/practice-watch/internal/overview"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/view/hosts"
+	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/supervisor"
 )
 

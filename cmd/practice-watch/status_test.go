@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/overview"
-	"github.com/practice-watch/practice-watch/internal/overview/overviewtest"
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/view/overview"
+	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
 )
 
 // fastNight is a night with the default quiet time, and a clock that skip moves.
@@ -70,8 +70,8 @@ func TestStatusShowsThePlanAndChangesNothing(t *testing.T) {
 	n := newFastNight(t)
 	n.Set("WATCH_ALERT_CMD=false s3cr3t-t0ken")
 	idle, limited, blocked := n.Watched(), n.Watched(), n.Watched()
-	limited.Play(rehearsal.Cue{Scene: rehearsal.Limited, Text: "You've hit your limit · resets " + time.Now().UTC().Add(3*time.Hour).Format("3pm") + " (UTC)"})
-	blocked.Play(rehearsal.Cue{Scene: rehearsal.Dialog, Text: "make deploy"})
+	limited.Play(fakeagent.Cue{Scene: fakeagent.Limited, Text: "You've hit your limit · resets " + time.Now().UTC().Add(3*time.Hour).Format("3pm") + " (UTC)"})
+	blocked.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make deploy"})
 	n.Pass("--apply")
 	before := n.traces()
 

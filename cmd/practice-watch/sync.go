@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/configsync"
+	"github.com/practice-watch/practice-watch/internal/orient/configsync"
 )
 
 func init() { commands = append(commands, newSyncCommand) }

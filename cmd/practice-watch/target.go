@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agents"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -63,7 +63,7 @@ func watcherAt(cmd *cobra.Command, args []string) (*supervisor.Watcher, string, 
 type agentFlag struct{ agent.Agent }
 
 func (f *agentFlag) Set(text string) (err error) {
-	f.Agent, err = agents.Named(agent.Name(text))
+	f.Agent, err = all.Named(agent.Name(text))
 	return err
 }
 
@@ -81,7 +81,7 @@ func (*agentFlag) Type() string { return "NAME" }
 func (f *agentFlag) addTo(cmd *cobra.Command) {
 	cmd.Flags().Var(f, "agent", "the agent, where the process tree hides it")
 	var names []string
-	for _, a := range agents.All() {
+	for _, a := range all.Agents() {
 		names = append(names, string(a.Name()))
 	}
 	// This fails only for a flag that does not exist.

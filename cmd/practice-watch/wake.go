@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/agents"
-	"github.com/practice-watch/practice-watch/internal/wake"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/orient/wake"
 )
 
 func init() { commands = append(commands, newWakeCommand) }
@@ -59,7 +59,7 @@ func newWakeCommand() *cobra.Command {
 }
 
 func wakeQuery(args []string) wake.Query {
-	query := wake.Query{Agents: agents.All(), Env: os.Getenv, Dir: "."}
+	query := wake.Query{Agents: all.Agents(), Env: os.Getenv, Dir: "."}
 	if len(args) > 0 {
 		query.Dir = args[0]
 	}

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/practice-watch/practice-watch/internal/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 // wakeWorld is a home with a repository, and Claude Code's transcripts.

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agents"
-	"github.com/practice-watch/practice-watch/internal/fault"
-	"github.com/practice-watch/practice-watch/internal/screen"
-	"github.com/practice-watch/practice-watch/internal/witness"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/supervisor"
 )
 
@@ -45,7 +45,7 @@ func (f *watchFlags) read(cmd *cobra.Command) (want supervisor.Watch, err error)
 		want.Label = supervisor.Info
 	}
 	if cmd.Flags().Changed("until") {
-		if want.Until, err = supervisor.ParseUntil(f.until, fault.Now()); err != nil {
+		if want.Until, err = supervisor.ParseUntil(f.until, clock.Now()); err != nil {
 			return want, usage(err)
 		}
 	}
@@ -115,7 +115,7 @@ func newStartCommand() *cobra.Command {
 				return fmt.Errorf("cannot start %q: it is not a program on the PATH", argv[0])
 			}
 			var fresh []string
-			if a := flags.agent.or(agents.Running(argv)); a != nil {
+			if a := flags.agent.or(all.Running(argv)); a != nil {
 				fresh, _ = witness.Fresh(a, argv, ".") // with none, the process table is asked later
 			}
 			e, err := w.Start(cmd.Context(), argv, fresh, ownPane(w), want)

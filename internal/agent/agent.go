@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // Name is what a user passes to --agent.

@@ -8,7 +8,7 @@ import (
 // State is what a pane is doing.
 type State uint8
 
-// The states. docs/states.md defines each.
+// The states. docs/reference/states.md defines each.
 const (
 	Unknown State = iota
 	Working

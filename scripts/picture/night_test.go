@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/rehearsal"
-	"github.com/practice-watch/practice-watch/internal/testenv"
-	"github.com/practice-watch/practice-watch/internal/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 	"github.com/practice-watch/practice-watch/supervisor"
 )
 
@@ -23,7 +23,7 @@ var out = flag.String("out", ".", "the folder for the pictures")
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-type cue = rehearsal.Cue
+type cue = fakeagent.Cue
 
 // stint is some minutes of work, and how they end. The next begins when the watcher speaks.
 type stint struct {
@@ -47,14 +47,14 @@ const (
 )
 
 func cast() []*part {
-	stop := cue{Scene: rehearsal.Idle}
+	stop := cue{Scene: fakeagent.Idle}
 	limit := func(at string) cue {
-		return cue{Scene: rehearsal.Limited, Text: "You've hit your session limit · resets " + at + " (UTC)"}
+		return cue{Scene: fakeagent.Limited, Text: "You've hit your session limit · resets " + at + " (UTC)"}
 	}
 	return []*part{
-		{project: "checkout", context: 112_000, stints: []stint{{130, stop}, {170, stop}, {120, cue{Scene: rehearsal.Dialog, Text: "git push origin refunds"}}}},
+		{project: "checkout", context: 112_000, stints: []stint{{130, stop}, {170, stop}, {120, cue{Scene: fakeagent.Dialog, Text: "git push origin refunds"}}}},
 		{project: "search-api", context: 71_000, stints: []stint{{170, limit("2:30am")}, {140, stop}, {999, stop}}},
-		{project: "compiler", start: 20, context: 134_000, stints: []stint{{210, stop}, {90, cue{Scene: rehearsal.Failed, Text: "API Error: 529 Overloaded"}}, {999, stop}}},
+		{project: "compiler", start: 20, context: 134_000, stints: []stint{{210, stop}, {90, cue{Scene: fakeagent.Failed, Text: "API Error: 529 Overloaded"}}, {999, stop}}},
 		{project: "mobile-app", start: 40, context: 98_000, stints: []stint{{80, stop}, {110, stop}, {170, limit("8am")}}},
 		{project: "docs-site", start: 90, context: 46_000, stints: []stint{{60, stop}, {90, stop}, {70, stop}, {100, stop}}},
 		{project: "migrations", start: 10, context: 88_000, stints: []stint{{260, limit("4am")}, {999, stop}}},
@@ -72,17 +72,17 @@ func (p *part) act(n *night.Night, t *testing.T, minute int) {
 		}
 		p.pane, p.began = n.Await(n.Open(dir, "env", n.Agent)), minute
 		n.Do("resize-window", "-t", p.pane.ID, "-x", "120", "-y", "40")
-		p.pane.Play(cue{Scene: rehearsal.Working, Reply: "Partial refunds now go through the ledger, and the tests pass. The branch is ready for review."})
+		p.pane.Play(cue{Scene: fakeagent.Working, Reply: "Partial refunds now go through the ledger, and the tests pass. The branch is ready for review."})
 		n.Run("on", p.pane.ID, "--agent", "claude")
 	case minute < p.start || p.began < 0:
 	default:
 		// A turn ends and the next begins, so that the agent does not look stalled.
-		p.pane.Play(cue{Scene: rehearsal.Idle, Context: context})
+		p.pane.Play(cue{Scene: fakeagent.Idle, Context: context})
 		if now := p.stints[0]; minute-p.began >= now.minutes {
 			p.pane.Play(now.end)
 			p.stints, p.began = p.stints[1:], -1
 		} else {
-			p.pane.Play(cue{Scene: rehearsal.Working})
+			p.pane.Play(cue{Scene: fakeagent.Working})
 		}
 	}
 }
@@ -109,7 +109,7 @@ func TestPicture(t *testing.T) {
 		for _, p := range parts {
 			if e := entries[p.pane.ID]; e.Action == supervisor.ActionNudge {
 				p.pane.Rest()
-				p.pane.Play(cue{Scene: rehearsal.Working})
+				p.pane.Play(cue{Scene: fakeagent.Working})
 				p.began = minute
 			}
 		}
@@ -118,7 +118,7 @@ func TestPicture(t *testing.T) {
 	// No process here has an agent's name, so an unwatched agent is one whose label was taken off.
 	stray := &part{project: "playground", start: lastStep}
 	stray.act(n, t, lastStep)
-	stray.pane.Play(cue{Scene: rehearsal.Idle, Context: 31_000})
+	stray.pane.Play(cue{Scene: fakeagent.Idle, Context: 31_000})
 	n.Do("set-option", "-pu", "-t", stray.pane.ID, "@watch")
 
 	viewer := testenv.NewTmux(t)

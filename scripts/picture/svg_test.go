@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // theme is a terminal's colours.

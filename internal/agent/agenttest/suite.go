@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // Now is the moment at which the suite reads every screen.

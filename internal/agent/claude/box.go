@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // frame is the input box: a prompt mark and its rows between two rules.

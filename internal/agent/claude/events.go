@@ -10,8 +10,8 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
-	"github.com/practice-watch/practice-watch/internal/jsonl"
 	"github.com/practice-watch/practice-watch/internal/rawjson"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 // Events reads a transcript's main thread.

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/textfile"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 // Asks reports whether p will stop for permission at its first shell command.

@@ -3,8 +3,8 @@ package claude
 import (
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // progressRows is few enough that the rows stay in view as the spinner's tips

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // cell is a row without its margins or the sides of a rounded box.

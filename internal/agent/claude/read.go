@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // minWidth is the narrowest pane in which what speaks against typing is still legible.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/jsonl"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 // maxFolderName is where Claude Code cuts a project folder's name and adds a hash.

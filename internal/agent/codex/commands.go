@@ -11,7 +11,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/textfile"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 const bypass = "--dangerously-bypass-approvals-and-sandbox"

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // composer is Codex's input box. It has no border: a mark in the first column,

@@ -12,8 +12,8 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/jsonl"
 	"github.com/practice-watch/practice-watch/internal/rawjson"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 func home(env agent.Env) string {

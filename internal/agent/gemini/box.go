@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // mode is what the keyboard does in the box.

@@ -10,7 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/textfile"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 // grammar holds today's options and those of older versions. A list is given

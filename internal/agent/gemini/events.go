@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/jsonl"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 // Events reads a recording in either form: one record a line, or the single

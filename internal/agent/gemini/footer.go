@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // maxFooter is how many rows an old footer takes in a narrow pane.

@@ -7,8 +7,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/screen"
 )
 
 // frame is the input box and what belongs to it:

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/textfile"
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 // folder is one of opencode's XDG folders, or "" where env names no home.

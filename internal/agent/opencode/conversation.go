@@ -8,7 +8,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // conversation is what stands above the box, less the sidebar.

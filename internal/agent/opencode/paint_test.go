@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/practice-watch/practice-watch/internal/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // The tests draw screens with the geometry of opencode's layout code and the colours of its default theme.

@@ -1,0 +1,264 @@
+// Package witness names a pane's state from four witnesses: tmux, the process
+// tree, the agent's own records and the screen. A pane is typable only if the
+// screen shows an empty box and no other witness speaks against it.
+package witness
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/terminal"
+)
+
+// Known is what is known of a pane before looking at it.
+type Known struct {
+	// Named is the agent that the owner said runs there.
+	Named agent.Name
+	// Tenant is the process of the last agent that was seen there.
+	Tenant Identity
+	// Wrapper is that process's Wrapper, once it has drawn an agent's screen.
+	Wrapper string
+	// Vim is a process that has been seen in vim's insert mode.
+	Vim Identity
+}
+
+// View is one look at a pane.
+type View struct {
+	Pane terminal.Pane
+	Runner
+	Session agent.Session
+	Record  Record
+	// Hooked means that the agent's hooks run in its session.
+	Hooked bool
+	// Screen is what the screen alone says.
+	Screen agent.Reading
+	// Reading is what all the witnesses say together.
+	agent.Reading
+	// Barred is why tmux must not be asked to type there, whatever the screen shows.
+	Barred string
+	// Turn identifies the turn or dialog that the state is about.
+	Turn string
+}
+
+// Observer looks at the panes of one server at one moment.
+type Observer struct {
+	socket string
+	now    time.Time
+	census *census
+}
+
+// At makes an Observer.
+func At(socket string, now time.Time) Observer {
+	return Observer{socket, now, &census{}}
+}
+
+// Observe hears every witness.
+func (o Observer) Observe(pane terminal.Pane, known Known) View {
+	return o.Complete(o.Behind(pane, known), pane, known)
+}
+
+// Behind hears the witnesses that need only the pane's id and process, so it
+// can run while tmux is still capturing.
+func (o Observer) Behind(pane terminal.Pane, known Known) View {
+	var named agent.Agent
+	if known.Named != "" {
+		named, _ = all.Named(known.Named) // `on` has checked the name
+	}
+	v := View{Runner: RunnerOf(pane.PID, named, known.Tenant)}
+	if v.shell && failpoint.Off(failpoint.Shell) {
+		v.Agent, v.shell = named, false
+	}
+	// --agent vouches for one wrapper, not for whatever runs in the pane after it.
+	if v.Agent != nil && known.Wrapper != "" && v.ID != known.Tenant && !v.Agent.Runs(v.Argv) && v.Wrapper() != known.Wrapper {
+		v.Agent = nil
+	}
+	if v.Agent == nil || remote(v.Argv) {
+		return v
+	}
+	session, found := v.Agent.Locate(v.Process, func() []agent.Process { return o.census.rivals(v.Runner) })
+	if note, ok := panenote.Read(o.socket, pane.ID); ok && !note.At.Before(v.Started) {
+		v.Hooked = true
+		// The agent's status file is as exact as a hook, and cannot have been switched off since.
+		if session.Live == agent.Unknown && session.ID != note.SessionID {
+			if named, ok := v.noted(note); ok {
+				session, found = named, true
+			}
+		}
+	}
+	if found {
+		v.Session = session
+		v.Record, _ = readRecord(v.Agent, session) // a transcript that cannot be read is one witness fewer
+	}
+	return v
+}
+
+// noted is the session that a hook named. One that lives in a database has only an id.
+func (r Runner) noted(note panenote.Note) (agent.Session, bool) {
+	if note.Transcript != "" {
+		info, err := os.Stat(note.Transcript)
+		if err != nil {
+			return agent.Session{}, false
+		}
+		return agent.Session{Agent: r.Agent.Name(), ID: note.SessionID, Path: note.Transcript, Written: info.ModTime()}, true
+	}
+	for s, primary := range r.Agent.Sessions(r.Env, []string{r.Dir}, func(string) bool { return true }) {
+		if primary && s.ID == note.SessionID {
+			return s, true
+		}
+		if s.Written.Before(r.Started) {
+			break
+		}
+	}
+	return agent.Session{}, false
+}
+
+// Complete adds the captured pane to what Behind found, and weighs it all.
+func (o Observer) Complete(v View, pane terminal.Pane, known Known) View {
+	v.Pane = pane
+	if pane.Dead {
+		v = View{Pane: pane, Runner: newRunner(proc.Info{}, nil)}
+	}
+	switch {
+	case pane.Dead && pane.Signal != 0:
+		v.State, v.Reason = agent.Ended, fmt.Sprintf("the agent was killed by signal %d", pane.Signal)
+	case pane.Dead:
+		v.State, v.Reason = agent.Ended, fmt.Sprintf("the agent exited with status %d", pane.ExitStatus)
+	case v.shell:
+		v.State, v.Reason = agent.Ended, fmt.Sprintf("a shell (%s) has the pane", v.Program())
+	case v.Agent == nil && known.Tenant != Identity{}:
+		v.State, v.Reason = agent.Ended, "the agent no longer has the pane"
+	case v.Agent == nil:
+		v.Reason = fmt.Sprintf("%q is not an agent; if it hides one, name that with --agent", v.Program())
+	default:
+		shown := pane.Screen()
+		v.Screen = v.Agent.Read(shown, o.now)
+		shown.Recycle()
+		v.Reading = v.Screen
+		v.weighRecords(o.now)
+		v.weighVim(known)
+		v.weighTerminal()
+		v.Hooked = v.Hooked || v.State == agent.Working && v.Session.ID != "" && panenote.Stamped(v.Session.ID)
+	}
+	return v
+}
+
+// unheard is how long a turn may add nothing to its transcript while the screen
+// shows no sign of it, before the two count as disagreeing.
+const unheard = 2 * time.Minute
+
+func (v *View) weighRecords(now time.Time) {
+	r := v.Record
+	v.Version = cmp.Or(v.Session.Version, r.Version, v.Version)
+	// What an earlier process left in a resumed transcript is over, however it ended.
+	ours := !r.Known() || !r.At.Before(v.Started) || !v.resumed()
+	if r.Known() {
+		v.Turn, v.LastWords = r.Mark, ""
+		if text := strings.TrimSpace(r.Last.Text); r.Last.Kind == agent.Reply {
+			v.LastWords = text[strings.LastIndexByte(text, '\n')+1:]
+		}
+	}
+	switch {
+	case v.State == agent.Blocked:
+		v.Turn = Hash(v.Question + r.Last.Tool.ID)
+	case r.Last.Kind == agent.Interrupt && ours:
+		v.Interrupted = true
+	case !r.Known() || v.Interrupted:
+		v.Turn = tailHash(v.Progress)
+	}
+
+	failed := r.Last.Kind == agent.Failure && !v.Interrupted
+	switch live := v.Session.Live; {
+	case !v.State.Typable():
+	case live == agent.Working && (v.Limit == nil || !v.Limit.Continues):
+		v.State, v.Reason = agent.Working, "the agent's status file says that it is busy"
+	case live == agent.Blocked && v.Limit == nil:
+		v.State, v.Reason = agent.Unknown, "the box is empty, but the agent's status file says that it waits for a person"
+	case failed && r.Last.Cause == agent.Fatal && ours:
+		v.State, v.Reason, v.Question = agent.Blocked, "the transcript ends on an error that a retry cannot mend", r.Last.Text
+	case failed && r.Last.Cause == agent.UsageLimit && v.Limit == nil:
+		v.State, v.Reason, v.Limit = agent.Limited, "the transcript ends on a usage limit", &agent.Limit{Banner: r.Last.Text}
+	case v.State != agent.Idle:
+	case failed && r.Last.Cause == agent.Passing:
+		v.State, v.Reason = agent.Error, "the transcript ends on an API error"
+	case !r.Running || !ours || v.Interrupted || live == agent.Idle:
+	case now.Sub(r.At) < unheard:
+		v.State, v.Reason = agent.Working, "the transcript is in the middle of a turn"
+	default:
+		v.State, v.Reason = agent.Unknown, "the box is empty, but the transcript stops in the middle of a turn"
+	}
+	if v.Limit != nil {
+		v.dateLimit(now, failed && r.Last.Cause == agent.UsageLimit)
+	}
+}
+
+// dateLimit reads the banner as of when it was drawn, and in the agent's zone.
+func (v *View) dateLimit(now time.Time, recorded bool) {
+	limit := *v.Limit
+	v.Limit = &limit
+	if recorded && !v.Record.Last.At.IsZero() {
+		now = v.Record.Last.At.In(now.Location())
+	}
+	if name := strings.TrimPrefix(v.Env("TZ"), ":"); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil {
+			now = now.In(zone)
+		}
+	}
+	if recorded && !v.Record.Last.ResetsAt.IsZero() {
+		limit.ResetsAt = v.Record.Last.ResetsAt
+	} else if at, ok := failure.ResetTime(limit.Banner, now); ok {
+		limit.ResetsAt = at
+	}
+}
+
+// weighVim wants the mark of insert mode from a box that has vim keys, since in
+// normal mode letters are commands.
+func (v *View) weighVim(known Known) {
+	modal, ok := v.Agent.(agent.Modal)
+	if ok && v.State.Typable() && !v.Inserting && (known.Vim == v.ID || !remote(v.Argv) && modal.VimKeys(v.Process)) {
+		v.State, v.Reason = agent.Overlay, "the box has vim keys, and does not show insert mode"
+	}
+}
+
+// resumed reports whether the command line may have taken up an earlier session.
+func (v *View) resumed() bool {
+	fresh, _ := Fresh(v.Agent, v.Argv, v.Dir)
+	return len(fresh) != len(v.Argv)
+}
+
+func (v *View) weighTerminal() {
+	switch pane := v.Pane; {
+	case failpoint.Off(failpoint.Modes):
+	case v.stopped:
+		v.Barred = "the agent's process is stopped"
+		v.State, v.Reason = agent.Unknown, v.Barred
+	case pane.InMode:
+		v.Barred = "the pane is in tmux's copy mode"
+		v.State, v.Reason = agent.Overlay, v.Barred
+	case pane.Synchronised:
+		v.Barred = "the pane's input is synchronised with other panes"
+	case pane.InputOff:
+		v.Barred = "the pane's input is switched off"
+	}
+	if v.Barred != "" && v.State.Typable() {
+		v.State, v.Reason = agent.Overlay, v.Barred
+	}
+}
+
+// TypistLeft is how long to go on waiting for a person who typed in the pane.
+// It is measured on tmux's clock, which counts whole seconds.
+func (v View) TypistLeft() time.Duration {
+	if failpoint.Off(failpoint.Typist) {
+		return 0
+	}
+	return max(0, time.Until(v.Pane.TypedAt.Add(time.Second+clock.Shorten(time.Minute))))
+}

@@ -1,0 +1,109 @@
+package witness
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/claude"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+)
+
+func TestFreshThroughWrappers(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "wrap.py"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for argv, want := range map[string]string{
+		"claude --model m -c hello":                  "claude --model m",
+		"ssh -t box claude --resume x --verbose":     "ssh -t box claude --verbose",
+		"docker run -it img claude -c":               "docker run -it img claude",
+		"./mine hello --model m -c":                  "./mine --model m",
+		"python3.11 -u wrap.py --model m -r x hello": "python3.11 -u wrap.py --model m",
+		"ssh box":                            "",
+		"docker attach c1":                   "",
+		"sh -c claude":                       "",
+		"python3 -m wrapper":                 "",
+		"docker exec -u claude -it box bash": "",
+		"ssh -l claude box":                  "",
+		"docker exec -it claude claude --model m hello": "docker exec -it claude claude --model m",
+	} {
+		got, err := Fresh(claude.Agent{}, strings.Fields(argv), dir)
+		if strings.Join(got, " ") != want || (err != nil) != (want == "") {
+			t.Errorf("%q: %q, %v; want %q", argv, got, err, want)
+		}
+	}
+}
+
+func TestShellUse(t *testing.T) {
+	for argv, want := range map[string]use{
+		"-bash": shellPrompt, "/bin/zsh -l": shellPrompt, "bash --rcfile x -i": shellPrompt, "bash --norc -o vi": shellPrompt, "sh -s a": shellPrompt,
+		"bash -lc x": shellCommand, "bash -i -c x": shellCommand, "fish --command x": shellCommand, "bash -e run.sh": shellScript, "vim": notShell,
+	} {
+		if got := shellUse(strings.Fields(argv)); got != want {
+			t.Errorf("%q: %v, want %v", argv, got, want)
+		}
+	}
+}
+
+func TestRecordsAgainstAnEmptyBox(t *testing.T) {
+	now := time.Date(2026, 8, 5, 3, 0, 0, 0, time.UTC)
+	record := func(kind agent.Kind, cause agent.Cause, age time.Duration) Record {
+		return Record{Last: agent.Event{Kind: kind, Cause: cause, At: now.Add(-age), Text: "resets in 2 hours"}, At: now.Add(-age), Running: kind == agent.ToolCall}
+	}
+	for name, c := range map[string]struct {
+		record Record
+		live   agent.State
+		want   agent.State
+	}{
+		"a reply":                 {record(agent.Reply, 0, time.Hour), 0, agent.Idle},
+		"a fresh tool call":       {record(agent.ToolCall, 0, time.Second), 0, agent.Working},
+		"an old tool call":        {record(agent.ToolCall, 0, time.Hour), 0, agent.Unknown},
+		"the same, but says idle": {record(agent.ToolCall, 0, time.Hour), agent.Idle, agent.Idle},
+		"says busy":               {Record{}, agent.Working, agent.Working},
+		"says waiting":            {Record{}, agent.Blocked, agent.Unknown},
+		"an error":                {record(agent.Failure, agent.Passing, time.Hour), 0, agent.Error},
+		"a lost login":            {record(agent.Failure, agent.Fatal, time.Hour), 0, agent.Blocked},
+		"a limit":                 {record(agent.Failure, agent.UsageLimit, time.Hour), 0, agent.Limited},
+	} {
+		v := View{Record: c.record, Session: agent.Session{Live: c.live}, Reading: agent.Reading{State: agent.Idle}}
+		v.Env = func(string) string { return "" }
+		if v.weighRecords(now); v.State != c.want || v.Limit != nil && !v.Limit.ResetsAt.Equal(now.Add(time.Hour)) {
+			t.Errorf("%s: %s (%s) with %+v, want %s", name, v.State, v.Reason, v.Limit, c.want)
+		}
+	}
+}
+
+// inDatabase is an agent whose sessions have no file of their own.
+type inDatabase struct {
+	claude.Agent
+	sessions []agent.Session
+}
+
+func (a inDatabase) Sessions(agent.Env, []string, func(string) bool) iter.Seq2[agent.Session, bool] {
+	return func(yield func(agent.Session, bool) bool) {
+		for _, s := range a.sessions {
+			if !yield(s, true) {
+				return
+			}
+		}
+	}
+}
+
+func TestAHookNamesASessionByItsIdAlone(t *testing.T) {
+	now := time.Now()
+	r := Runner{Agent: inDatabase{sessions: []agent.Session{
+		{ID: "rival", Written: now}, {ID: "own", Path: "all.db", Written: now}, {ID: "old", Written: now.Add(-time.Hour)},
+	}}}
+	r.Started = now.Add(-time.Minute)
+	if s, ok := r.noted(panenote.Note{SessionID: "own"}); !ok || s.Path != "all.db" {
+		t.Errorf("got %+v", s)
+	}
+	if s, ok := r.noted(panenote.Note{SessionID: "gone"}); ok {
+		t.Errorf("got %+v", s)
+	}
+}

@@ -1,0 +1,73 @@
+package hook
+
+import (
+	"context"
+	"os"
+
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+)
+
+// notePane tells the watcher which session this pane holds.
+func (r Runner) notePane(name Name, in Input) error {
+	socket, server, pane := gate.Pane()
+	if socket == "" || pane == "" || in.SessionID == "" || name == SessionEnd {
+		return nil
+	}
+	// A start renews even an equal note: a resumed session is in a new process.
+	old, _ := panenote.Read(socket, pane)
+	if name != SessionStart && old.SessionID == in.SessionID && old.Transcript == in.Transcript {
+		return nil
+	}
+	if !r.ownsPane(ancestors(server)) {
+		return nil
+	}
+	return panenote.Write(socket, pane, panenote.Note{SessionID: in.SessionID, Transcript: in.Transcript, At: r.Now})
+}
+
+// watched reports whether the session is on the watch. Codex runs the hooks of all its
+// sessions in one shared server, whose $TMUX_PANE is that of whichever Codex came first.
+func (r Runner) watched(ctx context.Context, in Input) (bool, error) {
+	if _, server, _ := gate.Pane(); r.Agent == Codex && !r.ownsPane(ancestors(server)) {
+		return r.Held(ctx, in)
+	}
+	return r.Watched(ctx)
+}
+
+// ancestors lists this process's, nearest first, up to the tmux server if that is one of them.
+func ancestors(server int) (chain []proc.Info, inPane bool) {
+	const deepest = 64
+	pid := os.Getppid()
+	for pid > 1 && pid != server && len(chain) < deepest {
+		process, _ := proc.Get(pid)
+		chain, pid = append(chain, process), process.Parent
+	}
+	return chain, pid == server
+}
+
+// ownsPane tells a pane's own agent from one that merely inherited its
+// $TMUX_PANE: one that it started, or one that has left the pane's processes.
+func (r Runner) ownsPane(chain []proc.Info, inPane bool) bool {
+	agents, group := 0, -1
+	for _, process := range chain {
+		switch {
+		case !r.runsAgent(process.Argv):
+			group = -1
+		case process.Group != group: // a launcher and its child are one agent
+			agents, group = agents+1, process.Group
+		}
+	}
+	return agents == 0 || agents == 1 && inPane
+}
+
+// runsAgent leaves off the arguments, which may make an agent one that is not interactive.
+func (r Runner) runsAgent(argv []string) bool {
+	const programWords = 6 // an interpreter, its options and the script
+	for n := range min(len(argv), programWords) {
+		if r.IsAgent(argv[:n+1]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,120 @@
+// Package history is the bounded, private log of what the passes saw and did.
+// The board and the report read it. No decision does, so it can be deleted.
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+)
+
+// Kind is what an Event records.
+type Kind string
+
+// The kinds. Each from Nudged on is a message that the agent took, or a launch.
+const (
+	Labelled   Kind = "label"    // Text is on, waits or info
+	Released   Kind = "off"      // the pane came off the watch; Text says why
+	Changed    Kind = "state"    // the state changed; Text is the reason or the question
+	Alerted    Kind = "alert"    // Text is what happened
+	Unseen     Kind = "unseen"   // no pass ran from Since to At, as on a sleeping machine
+	Nudged     Kind = "nudge"    // a counted nudge, after idleness or an error
+	Resumed    Kind = "resume"   // after a usage limit
+	Rung       Kind = "ring"     // doorbells or a mark
+	Sent       Kind = "send"     // the send command
+	Asked      Kind = "ask"      // for a handover
+	HandedOver Kind = "handover" // Pane is the successor; Text names the old pane
+	Revived    Kind = "revive"
+)
+
+// Event is one line of the log.
+type Event struct {
+	Version int       `json:"v"`
+	At      time.Time `json:"at"`
+	Kind    Kind      `json:"kind"`
+	Since   time.Time `json:"since,omitzero"`
+	// Line names a line of work, and stays the same across handovers.
+	Line   string     `json:"line"`
+	Socket string     `json:"socket"`
+	Pane   string     `json:"pane"`
+	Dir    string     `json:"dir,omitempty"`
+	Agent  agent.Name `json:"agent,omitempty"`
+	// State is the pane's state at the time.
+	State      agent.State `json:"state"`
+	SessionID  string      `json:"session_id,omitempty"`
+	Transcript string      `json:"transcript,omitempty"`
+	Context    int         `json:"context_tokens,omitempty"`
+	Text       string      `json:"text,omitempty"`
+	// Words is the last line of the agent's reply, if it had just given one.
+	Words string `json:"words,omitempty"`
+}
+
+const (
+	version = 1
+	// maxSize is where the log is rotated. One older file is kept.
+	maxSize = 4 << 20
+	maxText = 500
+)
+
+func path() string { return filepath.Join(dirs.State(), "events.jsonl") }
+
+// Append adds events to the log. The caller holds the pass's lock.
+func Append(events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	// The first line break seals off a line that a full disk cut short.
+	lines := bytes.NewBufferString("\n")
+	for _, e := range events {
+		e.Version, e.Text, e.Words = version, brief(e.Text), brief(e.Words)
+		if err := json.NewEncoder(lines).Encode(e); err != nil {
+			return err
+		}
+	}
+	if info, err := os.Stat(path()); err == nil && info.Size() > maxSize {
+		if err := os.Rename(path(), path()+".1"); err != nil {
+			return err
+		}
+	}
+	f, err := os.OpenFile(path(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = lines.WriteTo(f)
+	return errors.Join(err, f.Close())
+}
+
+func brief(text string) string {
+	text = mask.Secrets(text)
+	if runes := []rune(text); len(runes) > maxText {
+		return string(runes[:maxText]) + "…"
+	}
+	return text
+}
+
+// Read returns the log in the order that it was written, less any damaged line.
+func Read() ([]Event, error) {
+	var events []Event
+	for _, file := range []string{path() + ".1", path()} {
+		_, err := jsonl.Forward(file, func(line []byte) bool {
+			var e Event
+			if json.Unmarshal(line, &e) == nil && e.Version > 0 {
+				events = append(events, e)
+			}
+			return true
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return events, err
+		}
+	}
+	return events, nil
+}

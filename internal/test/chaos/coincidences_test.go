@@ -1,0 +1,215 @@
+package chaos
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
+)
+
+// TestCoincidences plays troubles that a seeded night brings together only now and then.
+func TestCoincidences(t *testing.T) {
+	t.Parallel()
+	ask := func(w *world, l *line) {
+		fills.play(w, l)
+		w.pass(time.Minute)
+	}
+	shrinks := event{"shrink", alive, func(w *world, l *line) { w.resize(l, 40, 24) }}
+	for name, c := range map[string]struct {
+		traits traits
+		play   func(*world, *line)
+	}{
+		"a dialog covers a swallowed Enter": {traits{doorbell: true}, func(w *world, l *line) {
+			w.cue(l, cue{Swallow: 1})
+			w.mail(l)
+			w.arm(failpoint.AfterEnter, dialog.on(open))
+			w.pass(time.Minute)
+			w.tend(l)
+		}},
+		"a person clears a stuck ring, and begins a turn": {traits{doorbell: true}, func(w *world, l *line) {
+			w.cue(l, cue{Swallow: 1})
+			w.mail(l)
+			w.arm(failpoint.AfterEnter, draft.on(open))
+			w.pass(time.Minute)
+			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
+		}},
+		"an agent hangs with a ring unread": {traits{doorbell: true}, func(w *world, l *line) {
+			w.mail(l)
+			freezes.play(w, l)
+			w.pass(time.Minute)
+			w.pass(time.Minute)
+			w.tend(l)
+		}},
+		"a successor's box holds a draft for several passes": {traits{}, func(w *world, l *line) {
+			ask(w, l)
+			w.arm(failpoint.AfterPaste, draft.on(open))
+			for range 4 {
+				w.pass(time.Minute)
+			}
+			w.tend(l)
+			w.pass(-3 * time.Hour) // its rest must still end in time
+		}},
+		"the old pane is closed after a kill at the end of a handover": {traits{}, func(w *world, l *line) {
+			ask(w, l)
+			w.arm(failpoint.BeforeAlerts, kill)
+			w.pass(time.Minute)
+			w.closePane(l, w.states[l].former[0])
+		}},
+		"the pane shrinks just before the paste": {traits{}, func(w *world, _ *line) {
+			w.arm(failpoint.BeforePaste, shrinks)
+			w.pass(recovery)
+		}},
+		"the pane shrinks just after the paste": {traits{doorbell: true}, func(w *world, l *line) {
+			w.arm(failpoint.AfterPaste, shrinks)
+			w.pass(recovery)
+			w.mail(l)
+			w.pass(recovery)
+			w.tend(l)
+		}},
+		"a kill comes just before the Escape": {traits{}, func(w *world, l *line) {
+			limitMenu.play(w, l)
+			w.arm(failpoint.BeforeEscape, kill)
+			w.pass(5 * time.Hour)
+		}},
+		"a new limit follows a menu that was closed": {traits{}, func(w *world, l *line) {
+			limitMenu.play(w, l)
+			w.arm(failpoint.AfterEscape, kill)
+			w.pass(5 * time.Hour)
+			limitMenu.play(w, l)
+			w.pass(time.Minute)
+		}},
+		"a dialog takes a limit's banner away, and the clock goes back to before the reset": {traits{}, func(w *world, l *line) {
+			limitMenu.play(w, l)
+			w.arm(failpoint.AfterEscape, dialog.on(alive))
+			w.pass(5 * time.Hour)
+			w.tend(l)
+			w.pass(-9 * time.Hour)
+			for range 3 {
+				w.pass(recovery)
+			}
+			w.pass(6 * time.Hour)
+		}},
+		"a box with our text goes from shell mode to vim mode": {traits{}, func(w *world, l *line) {
+			w.arm(failpoint.AfterPaste, show("shell mode", fakeagent.Bang, "").on(open))
+			for range 3 {
+				w.pass(recovery)
+			}
+			w.tend(l)
+			w.arm(failpoint.BeforeEnter, show("vim mode", fakeagent.Vim, "").on(alive))
+			for range 4 {
+				w.pass(recovery)
+			}
+			w.tend(l)
+		}},
+		"a turn begins on a full screen just before the paste": {traits{screenOnly: true}, func(w *world, l *line) {
+			for range 12 {
+				w.cue(l, cue{Say: w.token("Finished")})
+			}
+			w.pass(time.Minute)
+			w.arm(failpoint.BeforePaste, working)
+			w.pass(recovery)
+			w.tend(l)
+		}},
+		"a kill comes as an agent is revived beside its shell": {traits{shell: true, revive: true}, func(w *world, l *line) {
+			working.play(w, l)
+			w.exit(l, 1)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.pass(time.Minute)
+		}},
+		"the clock goes back after an alert": {traits{}, func(w *world, l *line) {
+			exits.play(w, l)
+			w.pass(time.Minute)
+			w.pass(-time.Hour)
+		}},
+		"the clock goes back, and catches up with the last turn": {traits{}, func(w *world, _ *line) {
+			w.pass(-70 * time.Minute)
+			w.pass(75 * time.Minute)
+		}},
+		"an agent crashes before its ring is recorded": {traits{doorbell: true, revive: true}, func(w *world, l *line) {
+			w.mail(l)
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(time.Minute)
+			crashes.play(w, l)
+		}},
+		"the clock goes back between a ring's paste and its Enter, and the agent crashes": {traits{doorbell: true, revive: true}, func(w *world, l *line) {
+			w.mail(l)
+			w.arm(failpoint.AfterPaste, kill)
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(-2 * time.Hour)
+			crashes.play(w, l)
+		}},
+		"an agent crashes before its nudge is counted, and the clock goes back": {traits{revive: true}, func(w *world, l *line) {
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(recovery)
+			w.skip(-time.Hour)
+			working.play(w, l)
+			crashes.play(w, l)
+			for range mostNudges {
+				w.pass(recovery)
+			}
+		}},
+		"on comes before a nudge is counted": {traits{}, func(w *world, l *line) {
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(recovery)
+			w.watch(l)
+			for range mostNudges {
+				w.pass(recovery)
+			}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, 30)
+			c.play(w, w.watch(w.open(c.traits)))
+			for range 3 {
+				w.pass(recovery + time.Minute)
+			}
+			w.wantSprung()
+			w.wantClean(judge(&w.record))
+		})
+	}
+}
+
+func TestAHandoverThatIsCalledOffIsTold(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 30)
+	l := w.watch(w.open(traits{}))
+	fills.play(w, l)
+	w.pass(time.Minute)
+	w.arm(failpoint.BeforePaste, draft.on(open))
+	w.pass(time.Minute)
+	w.closePane(l, w.pane(l))
+	w.note(l, closed)
+	w.pass(time.Minute)
+	if got := w.Alerts(); len(got) != 2 || !strings.Contains(got[0], "has not taken the handoff") || !strings.Contains(got[1], "the handover failed") {
+		t.Errorf("got %q", got)
+	}
+}
+
+// The guard on a key has tmux match the rows above the box, whatever they hold.
+func TestOddTextAboveTheBoxHoldsNoMessageBack(t *testing.T) {
+	t.Parallel()
+	n := night.New(t)
+	p := n.Watched()
+	for _, text := range []string{
+		"a\tb\t\tc\t", "日本語 👩‍👩‍👧 🇳🇱 ❤️ e\u0301 \u200b\u00a0", `#{pid} #(id) %% ${x} [a-z]* \ "q" 'q' ; ~`, strings.Repeat("語x ", 200),
+		"\x1b]8;;http://localhost/\x1b\\link\x1b]8;;\x1b\\ \x1b(0lqk\x1b(B \x1b[41m  \x1b[0m", "שלום \ufffd \u3000", "ends in a\u00a0", "ends in à",
+	} {
+		p.Play(cue{Say: text})
+		if _, stderr, code := n.Try("send", p.ID, "go on"); code != 0 {
+			t.Errorf("under %q: %s", text, stderr)
+		}
+		p.Rest()
+	}
+}
+
+func (w *world) wantSprung() {
+	w.t.Helper()
+	if len(w.traps) > 0 {
+		w.t.Fatalf("no pass reached %s", w.traps[0].point)
+	}
+}

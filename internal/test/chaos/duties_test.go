@@ -1,0 +1,129 @@
+package chaos
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// sight is how a line stood as a pass began.
+type sight struct {
+	duty
+	owed   bool
+	pass   pass
+	number int
+	// spared means that the watcher had to keep its hands off, for a typist.
+	spared bool
+	over   bool
+	pid    int
+}
+
+func (h *hearing) sight(st *step) {
+	s := sight{pass: h.record.passes[st.pass], number: st.pass, spared: h.typist(st.Real, 2*time.Second), over: h.gone || h.exited, pid: h.pid}
+	if s.duty, s.owed = h.duty(h.line); !s.pass.blind {
+		h.sights = append(h.sights, s)
+	}
+}
+
+// runs splits sights wherever same is false of two neighbours.
+func runs(sights []sight, same func(a, b sight) bool) (all [][]sight) {
+	for i, s := range sights {
+		if i == 0 || !same(sights[i-1], s) {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], s)
+	}
+	return all
+}
+
+func sameDuty(a, b sight) bool  { return a.owed == b.owed && a.duty == b.duty }
+func sameAlert(a, b sight) bool { return a.owed == b.owed && a.alert == b.alert }
+
+// overdue lists the passes that found a duty due, and that nothing kept from doing it.
+func overdue(run []sight) (passes []int) {
+	for _, s := range run {
+		late := s.pass.clock.Sub(run[0].pass.clock) > s.after && s.pass.clock.After(s.notBefore) || s.after == 0
+		if s.owed && late && (s.alert == "" && !s.spared || s.alert != "" && !s.pass.mute) {
+			passes = append(passes, s.number)
+		}
+	}
+	return passes
+}
+
+func (h *hearing) raised(d duty, from, to int) []alert {
+	pattern := regexp.MustCompile(d.alert)
+	return slices.DeleteFunc(slices.Clone(h.alerts), func(a alert) bool {
+		return !pattern.MatchString(a.text) || !d.unique && (a.raised < from || a.raised > to)
+	})
+}
+
+func (h *hearing) checkDuties() {
+	whole := slices.DeleteFunc(slices.Clone(h.sights), func(s sight) bool { return !s.pass.whole() })
+	// The watcher looks at what is, so it may take occasions that it never saw
+	// apart for one. An alert for any of them will do.
+	from := 0
+	for _, alike := range runs(whole, sameAlert) {
+		last := alike[len(alike)-1]
+		for _, run := range runs(alike, sameDuty) {
+			switch due := overdue(run); {
+			case len(due) == 0:
+			case last.alert == "" && due[0] == run[len(run)-1].number && !sameDuty(h.after(run), run[0]):
+			case run[0].over && h.after(run).pid != run[0].pid && len(due) == 1: // revived
+			case last.alert == "":
+				h.charge(allRecovered, due[0], "nothing was done in passes %v", due)
+			case len(h.raised(run[0].duty, run[0].first(from), last.number)) == 0:
+				h.charge(noAlertLost, due[0], "no %q in passes %v", last.alert, due)
+			default:
+				h.counts["alerts owed and found"]++
+			}
+		}
+		from = last.number + 1
+	}
+	h.checkRepeats()
+}
+
+// first is the first pass whose alerts count, for a run that begins at from.
+func (d duty) first(from int) int {
+	if d.early {
+		return min(from, d.since)
+	}
+	return from
+}
+
+// after is the sight that follows a run. At the end of the night nothing is owed.
+func (h *hearing) after(run []sight) sight {
+	last := run[len(run)-1]
+	if next := slices.IndexFunc(h.sights, func(s sight) bool { return s.number > last.number }); next >= 0 {
+		return h.sights[next]
+	}
+	return sight{pid: last.pid}
+}
+
+func (h *hearing) checkRepeats() {
+	judged := map[string]bool{}
+	for _, run := range runs(h.sights, sameDuty) {
+		d := run[0].duty
+		if !run[0].owed || d.alert == "" || judged[d.alert] {
+			continue
+		}
+		judged[d.alert] = d.unique
+		all := h.raised(d, run[0].number, run[len(run)-1].number)
+		// Each copy but the last needs a kill between its delivery and its record.
+		excused := 0
+		for _, a := range all {
+			if h.record.passes[a.raised].killed || h.record.passes[a.sent].killed {
+				excused++
+			}
+		}
+		if len(all)-excused > 1 {
+			h.charge(noAlertTwice, run[0].number, "%+v", all)
+		} else if len(all) > 1 {
+			h.counts["alerts repeated after a kill"] += len(all) - 1
+		}
+	}
+	for _, s := range h.sights {
+		if ends := h.raised(duty{alert: endedAlert}, s.number, s.number); !s.over && !s.pass.cut && len(ends) > 0 {
+			h.charge(noAlertTwice, s.number, "it had not ended: %+v", ends)
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+)
+
+var (
+	seed = flag.Uint64("seed", 0, "run the full night with this seed")
+	keep = flag.String("keep", "", "copy the logs of a night that fails to this new `folder`")
+)
+
+func TestFullNight(t *testing.T) {
+	if *seed == 0 {
+		t.Skip("scripts/soak.sh runs it")
+	}
+	w := newWorld(t, 30)
+	w.mountDisk()
+	var cards []card
+	for _, c := range deck() {
+		cards = append(cards, slices.Repeat([]card{c}, c.count)...)
+	}
+	if played := w.night(*seed, 20, cards); played != 1000 {
+		t.Errorf("played %d events of 1000", played)
+	}
+}
+
+func TestShortNight(t *testing.T) {
+	t.Parallel()
+	// One of each event between passes, and the commonest of those during one.
+	cards := slices.DeleteFunc(deck(), func(c card) bool {
+		return c.point != "" && !slices.Contains([]string{kill.name, dialog.name, draft.name, typist.name}, c.name)
+	})
+	newWorld(t, 30).night(1, 10, cards)
+}
+
+// seat spreads the traits over the panes, in most of their combinations.
+func seat(n int) traits {
+	return traits{screenOnly: n%4 == 3, shell: n%3 == 1, doorbell: n%5 < 2, revive: n%4 == 0}
+}
+
+// night plays the cards in a seeded order, some before each pass, and has the result judged.
+func (w *world) night(seed uint64, panes int, cards []card) (played int) {
+	const eachPass = 6
+	began, dice := time.Now(), rand.New(rand.NewPCG(seed, 0))
+	dice.Shuffle(len(cards), func(i, j int) { cards[i], cards[j] = cards[j], cards[i] })
+	for n := range panes {
+		w.watch(w.open(seat(n)))
+	}
+	tally := map[string]int{}
+	var hand []card
+	for rounds := len(cards) / eachPass * 3 / 2; rounds > 0 && len(cards)+len(hand)+len(w.traps) > 0; rounds-- {
+		dealt := min(eachPass, len(cards))
+		hand, cards = append(hand, cards[:dealt]...), cards[dealt:]
+		// A card that fits no line yet stays in the hand.
+		hand = slices.DeleteFunc(hand, func(c card) bool {
+			return w.deal(c, dice, func() { tally[c.String()]++; played++ })
+		})
+		if dealt == 0 {
+			w.bait(dice)
+		}
+		w.pass(time.Duration(4+dice.IntN(22)) * time.Minute)
+		w.mendSome(dice)
+	}
+	v := w.dawn()
+	w.report(seed, panes, played, time.Since(began), tally, v)
+	return played
+}
+
+func (w *world) deal(c card, dice *rand.Rand, played func()) bool {
+	if c.point != "" {
+		w.traps = append(w.traps, trap{c.point, c.event, played})
+		return true
+	}
+	var l *line
+	if c.fits != nil {
+		lines := slices.DeleteFunc(w.live(), func(l *line) bool { return !c.fits(l, w.states[l]) })
+		if len(lines) == 0 {
+			return false
+		}
+		l = lines[dice.IntN(len(lines))]
+	}
+	c.play(w, l)
+	played()
+	return true
+}
+
+// bait brings about the handovers and limit menus that the last traps wait for.
+func (w *world) bait(dice *rand.Rand) {
+	if len(w.traps) == 0 {
+		return
+	}
+	switch w.traps[0].point {
+	case failpoint.BeforeLaunch, failpoint.AfterLaunch, failpoint.BeforeSwap:
+		w.deal(card{event: fills}, dice, func() {})
+	case failpoint.BeforeEscape, failpoint.AfterEscape:
+		w.deal(card{event: limitMenu}, dice, func() {})
+	default:
+	}
+}
+
+// mendSome lets each trouble last for a few passes.
+func (w *world) mendSome(dice *rand.Rand) {
+	if w.mood == hangs || dice.IntN(3) == 0 {
+		w.setMood(works)
+	}
+	if dice.IntN(3) == 0 {
+		w.setDiskFull(false)
+	}
+	for _, l := range w.live() {
+		s := w.states[l]
+		if dice.IntN(3) == 0 || !s.watched && dice.IntN(2) == 0 {
+			w.tend(l)
+		}
+		if n := len(s.former); n > 0 && !s.moving && !s.gone && dice.IntN(3) == 0 {
+			w.closePane(l, s.former[n-1])
+		}
+	}
+}
+
+func (w *world) report(seed uint64, panes, played int, took time.Duration, tally map[string]int, v verdict) {
+	kills := 0
+	for _, p := range w.passes {
+		if p.killed {
+			kills++
+		}
+	}
+	disk := "a tmpfs"
+	if w.disk == "" {
+		disk = "a file size limit"
+	}
+	var out strings.Builder
+	list := func(title string, counts map[string]int) {
+		fmt.Fprintln(&out, title)
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fmt.Fprintf(&out, "%6d  %s\n", counts[name], name)
+		}
+	}
+	broken := map[string]int{}
+	for _, p := range promises {
+		broken[string(p)] = v.broke(p)
+	}
+	list("Events", tally)
+	list("Received", v.counts)
+	list("Violations", broken)
+	fmt.Fprintf(&out, "seed %d, %s, %d panes, %s for a full disk, %.0f hours in %s\n%d events, %d passes, %d kills, %d messages, %d violations",
+		seed, w.Do("-V"), panes, disk, w.elapsed.Hours(), took.Round(time.Second), played, len(w.passes), kills, v.counts["messages"], len(v.violations))
+	w.t.Log("\n" + out.String())
+	w.wantClean(v)
+}
+
+func (w *world) wantClean(v verdict) {
+	w.t.Helper()
+	for _, one := range v.violations {
+		w.t.Error(one)
+	}
+	if w.t.Failed() && *keep != "" {
+		for _, l := range w.lines {
+			var story strings.Builder
+			for _, st := range l.steps() {
+				if st.What != "cued" || st.Cue != (cue{}) {
+					fmt.Fprintln(&story, st)
+				}
+			}
+			w.write(l.dir+".txt", story.String())
+		}
+		w.must(os.MkdirAll(*keep, 0o700))
+		w.must(exec.Command("sh", "-c", `cp "$0"/*.txt "$0"/alerts "$1"`, w.Home, *keep).Run())
+	}
+}

@@ -1,0 +1,169 @@
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+)
+
+// record is all that the judge gets: the folders that hold the logs, and what the
+// night itself did. Nothing in it was written by the watcher, but for the alerts.
+type record struct {
+	lines    []*line
+	passes   []pass
+	alertLog string
+	// hold is the typist's minute, on the real clock.
+	hold time.Duration
+}
+
+// traits are the ways in which a line of work is set up.
+type traits struct{ screenOnly, shell, doorbell, revive bool }
+
+// line is one line of work: an agent, and those that take over from it. It has
+// a folder of its own, so an alert's project names it even when pane ids repeat.
+type line struct {
+	traits
+	name, dir string
+	history   []*step
+	// read is how far each log has been taken into the history.
+	read map[string]int64
+}
+
+func (l *line) stage() string    { return filepath.Join(l.dir, ".stage") }
+func (l *line) inbox() string    { return filepath.Join(l.dir, "inbox") }
+func (l *line) shellLog() string { return filepath.Join(l.stage(), "history") }
+
+// pass is one run of the watcher, as seen from outside.
+type pass struct {
+	// clock is the watcher's time at the start: a minute that no other pass has.
+	clock time.Time
+	// elapsed adds up the clock's forward moves.
+	elapsed time.Duration
+	killed  bool
+	// blind means that tmux was stopped from the start, and cut that it stopped or ended later.
+	blind, cut bool
+	// mute means that an alert could be neither delivered nor stored.
+	mute bool
+}
+
+func (p pass) whole() bool { return !p.killed && !p.blind && !p.cut }
+
+// deed is something done to a line that its agent cannot see.
+type deed string
+
+const (
+	logged     deed = "" // the step is a log entry
+	watched    deed = "on"
+	barred     deed = "copy mode, synchronised panes or input off"
+	unbarred   deed = "back to normal input"
+	resized    deed = "resized"
+	wrecked    deed = "both ledgers damaged"
+	closed     deed = "pane or server killed"
+	visited    deed = "the typist comes"
+	left       deed = "the typist leaves"
+	limitSet   deed = "next limit resets" // at Entry.At
+	passBegins deed = "pass begins"
+	passEnds   deed = "pass ends"
+)
+
+// step is one thing that happened to a line. Entry.Real is always set.
+type step struct {
+	fakeagent.Entry
+	deed deed
+	pane string
+	pass int
+}
+
+func (st *step) String() string {
+	at := st.Real.Format("15:04:05.000")
+	if st.deed != logged {
+		return fmt.Sprintf("%s %s %d", at, st.deed, st.pass)
+	}
+	cue, _ := json.Marshal(st.Cue)
+	return fmt.Sprintf("%s   %s %s in %s, box %.30q: %.90q %s", at, st.pane, st.What, st.Scene, st.Box, st.Text, cue)
+}
+
+// readLogs takes in what the line's agents have logged since the last call.
+func (l *line) readLogs() {
+	logs, _ := filepath.Glob(filepath.Join(l.stage(), "*.log"))
+	for _, path := range logs {
+		f, err := os.Open(path)
+		if err != nil {
+			panic(err)
+		}
+		from, pane := l.read[path], "%"+strings.TrimSuffix(filepath.Base(path), ".log")
+		entries := json.NewDecoder(io.NewSectionReader(f, from, math.MaxInt32))
+		for st := (&step{pane: pane}); entries.Decode(&st.Entry) == nil; st = (&step{pane: pane}) {
+			l.history, l.read[path] = append(l.history, st), from+entries.InputOffset()
+		}
+		f.Close()
+	}
+}
+
+// steps is a line's history, in order.
+func (l *line) steps() []*step {
+	l.readLogs()
+	slices.SortStableFunc(l.history, func(a, b *step) int { return a.Real.Round(0).Compare(b.Real.Round(0)) })
+	return l.history
+}
+
+func (l *line) add(st step) {
+	st.Real = time.Now()
+	l.history = append(l.history, &st)
+}
+
+// alert is one delivery to the alert command.
+type alert struct {
+	line, text string
+	// raised is the pass that first had it, and sent the one that delivered it.
+	raised, sent int
+	// nameless means that it gave only a pane, as the disk was full when that went on the watch.
+	nameless bool
+}
+
+var alertForm = regexp.MustCompile(`^(\d+) \[.*?\] (\S+) (.*?)(?: \(delayed: this happened (.*)\))?$`)
+
+func (r *record) alerts() []alert {
+	var alerts []alert
+	for _, text := range fileLines(r.alertLog) {
+		part := alertForm.FindStringSubmatch(text)
+		a := alert{line: part[2], text: part[3]}
+		a.sent, _ = strconv.Atoi(part[1]) // a rival has the number of the pass that it meets
+		if a.raised = a.sent; part[4] != "" {
+			a.raised = slices.IndexFunc(r.passes, func(p pass) bool { return p.clock.Format("Mon 2 Jan 15:04 MST") == part[4] })
+		}
+		if a.nameless = strings.HasPrefix(a.line, "%"); a.nameless {
+			a.line, a.text = r.lastIn(strings.TrimSuffix(a.line, ":"), a.raised), a.line+" "+a.text
+		}
+		alerts = append(alerts, a)
+	}
+	return alerts
+}
+
+// lastIn names the last watched line to have been closed in a pane before a pass.
+func (r *record) lastIn(pane string, pass int) string {
+	for _, l := range slices.Backward(r.lines) {
+		var s state
+		for _, st := range l.steps() {
+			if s.take(r, st); s.gone && s.watched && (s.pane == pane || slices.Contains(s.former, pane)) && s.number < pass {
+				return l.name
+			}
+		}
+	}
+	return ""
+}
+
+func fileLines(path string) []string {
+	text, _ := os.ReadFile(path) // a log that nothing was written to is not there
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+}

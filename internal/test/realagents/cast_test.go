@@ -1,0 +1,88 @@
+//go:build guest
+
+package realagents
+
+import (
+	"strings"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+)
+
+// role is how one agent is pointed at the mock model, and how it is known to behave.
+type role struct {
+	name agent.Name
+	// options must survive each handover.
+	options []string
+	env     []string
+	// files are written under HOME.
+	files map[string]string
+	// register and list are the documented commands that add the MCP server and show it.
+	// With no list, its tools must be on offer to the model.
+	register, list, listed string
+	// welcome is the keys that answer each dialog on its first start, by a word of the question.
+	welcome map[string][]string
+	limit   func(*night)
+}
+
+const (
+	address = "127.0.0.1:8080"
+	url     = "http://" + address
+	home    = "/home/owner"
+	shop    = home + "/shop"
+)
+
+var cast = []role{
+	{
+		name:    "claude",
+		options: []string{"--allowedTools", "Bash(node *)", "Write", "--permission-mode", "default"},
+		env: []string{
+			"ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_OAUTH_TOKEN=made-up", "CLAUDE_CODE_MAX_RETRIES=1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+		},
+		files: map[string]string{
+			".claude.json":          `{"hasCompletedOnboarding": true, "projects": {"` + shop + `": {"hasTrustDialogAccepted": true}}}`,
+			".claude/settings.json": `{"autoContinueAtUsageLimit": false}`,
+		},
+		register: "claude mcp add --scope user practice-watch -- practice-watch mcp", list: "claude mcp list", listed: "Connected",
+		limit: (*night).limitEndsTheTurn,
+	},
+	{
+		name:    "codex",
+		options: []string{"--sandbox", "workspace-write"},
+		env:     []string{"MOCK_KEY=made-up"},
+		files: map[string]string{".codex/config.toml": strings.Join([]string{
+			`model_provider = "mock"`, `check_for_update_on_startup = false`,
+			`[notice]`, `hide_rate_limit_model_nudge = true`,
+			`[model_providers.mock]`, `name = "mock"`, `base_url = "` + url + `/v1"`, `env_key = "MOCK_KEY"`,
+			`request_max_retries = 0`, `stream_max_retries = 1`, `stream_idle_timeout_ms = 900000`,
+			`[projects."` + shop + `"]`, `trust_level = "trusted"`, "",
+		}, "\n")},
+		register: "codex mcp add practice-watch -- practice-watch mcp", list: "codex mcp list", listed: "enabled",
+		welcome: map[string][]string{"Hooks need review": {"Down", "Enter"}},
+		limit:   (*night).limitEndsTheTurn,
+	},
+	{
+		name:    "gemini",
+		options: []string{"--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"},
+		env:     []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=made-up"},
+		files: map[string]string{
+			".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}},
+				"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false}}`,
+			".gemini/policies/node.toml":  "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'node'\ndecision = 'allow'\npriority = 100\n",
+			".gemini/trustedFolders.json": `{"` + shop + `": "TRUST_FOLDER"}`,
+		},
+		register: "gemini mcp add --scope user practice-watch practice-watch mcp",
+		limit:    (*night).limitOpensAMenu,
+	},
+	{
+		name:    "opencode",
+		options: []string{"--model", "anthropic/claude-sonnet-4-5"},
+		// With a plugin, it waits for a package that it cannot fetch here.
+		env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true"},
+		files: map[string]string{".config/opencode/opencode.json": `{
+			"provider": {"anthropic": {"options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}}},
+			"permission": {"bash": {"*": "ask", "node *": "allow"}},
+			"mcp": {"practice-watch": {"type": "local", "command": ["practice-watch", "mcp"]}}}`},
+		limit: (*night).limitIsRetried,
+	},
+}

@@ -1,0 +1,211 @@
+//go:build guest
+
+package realagents
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/test/realagents/mock"
+	"github.com/practice-watch/practice-watch/supervisor"
+)
+
+// patience is generous, because the guest's processor is emulated.
+const patience = 12 * time.Minute
+
+// results is a folder of the machine that started the guest.
+const results = "/mnt/share/results"
+
+// night is one agent's rehearsal. The test plays both the model and the person.
+type night struct {
+	*testing.T
+	role
+	// pane is the one that is watched now.
+	pane  string
+	calls chan call
+}
+
+// call is a request that waits for the model's reply.
+type call struct {
+	mock.Request
+	reply chan<- mock.Reply
+}
+
+// isGuest reports whether this is the throw-away machine of scripts/rehearse.sh.
+func isGuest() bool {
+	line, _ := os.ReadFile("/proc/cmdline")
+	devices, _ := net.Interfaces()
+	return slices.Contains(strings.Fields(string(line)), "practice-watch.guest") && len(devices) == 1
+}
+
+func newNight(t *testing.T, r role) *night {
+	if !isGuest() {
+		t.Fatal("this starts a real agent and a systemd timer, so it runs only in the guest of scripts/rehearse.sh")
+	}
+	n := &night{T: t, role: r, calls: make(chan call)}
+	listener, err := net.Listen("tcp", address)
+	n.must(err)
+	go func() {
+		_ = http.Serve(listener, mock.Model(func(request mock.Request) mock.Reply {
+			reply := make(chan mock.Reply, 1)
+			n.calls <- call{request, reply}
+			return <-reply
+		}))
+	}()
+	for _, entry := range append(r.env, "WATCH_TMUX_SOCKET=night") {
+		key, value, _ := strings.Cut(entry, "=")
+		t.Setenv(key, value)
+	}
+	for path, text := range r.files {
+		n.write(filepath.Join(home, path), text)
+	}
+	n.write(shop+"/README.md", "# shop\n")
+	n.sh(`git init -q -b main && git add . && git -c user.name=owner -c user.email=owner@example.com commit -qm "Start the shop"`)
+	n.must(os.MkdirAll(results+"/screens", 0o777))
+	return n
+}
+
+func (n *night) must(err error) {
+	n.Helper()
+	if err != nil {
+		n.Fatal(err)
+	}
+}
+
+func (n *night) write(path, text string) {
+	n.Helper()
+	n.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+}
+
+func try(argv ...string) (string, error) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir = shop
+	out, err := cmd.CombinedOutput()
+	return strings.TrimRight(string(out), "\n"), err
+}
+
+func (n *night) run(argv ...string) string {
+	n.Helper()
+	out, err := try(argv...)
+	if err != nil {
+		n.Fatalf("%q: %v: %s", argv, err, out)
+	}
+	return out
+}
+
+func (n *night) sh(script string) string { n.Helper(); return n.run("sh", "-c", script) }
+
+func (n *night) tmux(args ...string) string {
+	n.Helper()
+	return n.run(append([]string{"tmux", "-u", "-L", "night"}, args...)...)
+}
+
+func (n *night) watcher(args ...string) string {
+	n.Helper()
+	return n.run(append([]string{"practice-watch"}, args...)...)
+}
+
+func (n *night) step(what string) { n.Helper(); n.Log(time.Now().Format(time.TimeOnly), what) }
+
+func (n *night) holds(what, text string, parts ...string) {
+	n.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			n.Fatalf("%s lacks %q: %q", what, part, end(text))
+		}
+	}
+}
+
+func end(text string) string { return text[max(0, len(text)-1000):] }
+
+// await waits for done. The model must not be called meanwhile, since nothing should have been typed.
+func (n *night) await(what string, done func() bool) {
+	n.Helper()
+	for deadline := time.After(patience); !done(); {
+		select {
+		case c := <-n.calls:
+			n.Fatalf("while waiting for %s, the model was sent %q", what, end(c.Prompt))
+		case <-deadline:
+			n.Fatalf("gave up waiting for %s", what)
+		case <-time.After(2 * time.Second):
+		}
+	}
+}
+
+// next is the agent's next call to the model, whose turn must have begun with these words.
+func (n *night) next(words ...string) call {
+	n.Helper()
+	select {
+	case c := <-n.calls:
+		n.holds("the prompt", c.Prompt, words...)
+		if strings.Contains(c.Body, "[Uncommitted Changes]") {
+			n.Error("the stop hook blocked a watched session")
+		}
+		return c
+	case <-time.After(patience):
+		n.Fatalf("gave up waiting for %q", words)
+		return call{}
+	}
+}
+
+// entries is what a pass would find now.
+func (n *night) entries() []supervisor.Entry {
+	n.Helper()
+	var result supervisor.Result
+	n.must(json.Unmarshal([]byte(n.watcher("pass", "--json")), &result))
+	return result.Panes
+}
+
+func (n *night) entry() supervisor.Entry {
+	n.Helper()
+	for _, e := range n.entries() {
+		if e.Pane == n.pane {
+			return e
+		}
+	}
+	n.Fatalf("%s is not watched", n.pane)
+	return supervisor.Entry{}
+}
+
+// see waits for a state, and keeps the screen that shows it.
+func (n *night) see(state agent.State, what string) (e supervisor.Entry) {
+	n.Helper()
+	n.await(fmt.Sprint(state, " ", what), func() bool { e = n.entry(); return e.State == state })
+	n.watcher("explain", n.pane, "--save", fmt.Sprintf("%s/screens/%s-night-%s.ansi", results, state, what))
+	return e
+}
+
+// press is the person at the keys.
+func (n *night) press(keys ...string) {
+	n.Helper()
+	for _, key := range keys {
+		n.tmux("send-keys", "-t", n.pane, key)
+		time.Sleep(time.Second)
+	}
+}
+
+func (n *night) alerts() []string {
+	text, _ := os.ReadFile(home + "/alerts")
+	return slices.Collect(strings.Lines(string(text)))
+}
+
+// passes waits for the timer to run some more.
+func (n *night) passes(count int) {
+	n.Helper()
+	last := func() time.Time { return supervisor.LastPass() }
+	for range count {
+		before := last()
+		n.await("a pass", func() bool { return last().After(before) })
+	}
+}
