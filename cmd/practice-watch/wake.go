@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -25,9 +24,6 @@ func newWakeCommand() *cobra.Command {
 		Short: "Say what the last session in a repository was doing",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
-			// At Go's usual pace, a sixth of the time would go on garbage that the exit frees anyway.
-			debug.SetGCPercent(400)
-			debug.SetMemoryLimit(44 << 20) // with the program's own pages, under 64 MB
 			query := wakeQuery(args)
 			query.ID = session
 			if cmd.Flags().Changed("show") {

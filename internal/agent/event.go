@@ -9,9 +9,13 @@ type Order uint8
 const (
 	OldestFirst Order = iota
 	NewestFirst
-	// Skim is OldestFirst, but may leave out the Text of a result that succeeded
-	// where the call ran no command. That is most of a record: the files it read.
+	// Skim is OldestFirst for a reader that judges commands and shows no output.
+	// A command's output is whole and not masked. The output of any other tool,
+	// which is most of a record, may be left out.
 	Skim
+	// Survey is OldestFirst, plus an Unfamiliar event for each record whose type
+	// the parser does not know.
+	Survey
 )
 
 // Kind is what an Event records.
@@ -39,6 +43,8 @@ const (
 	Failure
 	// Compaction holds the summary in Text, where the record has it.
 	Compaction
+	// Unfamiliar holds a record's type in Text. Only a Survey has these.
+	Unfamiliar
 )
 
 // Event is one thing that happened on a session's main thread, in a form that
@@ -46,12 +52,21 @@ const (
 type Event struct {
 	Kind Kind
 	At   time.Time
-	// Text is the prompt, reply, error, summary, or the end of a tool's output.
+	// Text is the prompt, reply, error or summary, or a tool's output. Output
+	// longer than MaxOutput is masked and then cut to its end.
 	Text string
 	Tool Tool
 	// Cause and ResetsAt describe a Failure. ResetsAt is zero if the record has none.
 	Cause    Cause
 	ResetsAt time.Time
+
+	// WakesAt is set on the call or result by which the agent arranges to start a
+	// turn by itself. If that repeats, WakesAt is the first time and WakesEvery
+	// the gap to the next. CancelsWake is set where the agent calls it off. The
+	// newest event with WakesAt or CancelsWake decides.
+	WakesAt     time.Time
+	WakesEvery  time.Duration
+	CancelsWake bool
 
 	// Any event may have these.
 
@@ -60,7 +75,10 @@ type Event struct {
 	Context, Output int
 	Response        string
 	// Window is the model's context window, where it is known for certain.
-	Window               int
+	Window int
+	// Model and Mode, the permission mode, are in the agent's own words.
+	Model, Mode string
+	// Dir is where the agent works at that moment, which may be a worktree that it moved into.
 	Dir, Branch, Version string
 }
 

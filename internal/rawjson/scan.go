@@ -4,8 +4,6 @@
 // most of a transcript. Everything here points into the line being read.
 package rawjson
 
-import "bytes"
-
 // Scanner walks one JSON value. It checks quotes and brackets, and no more.
 type Scanner struct {
 	data   []byte
@@ -67,20 +65,6 @@ func (s *Scanner) Members(yield func(key Text) bool) {
 		s.at++
 		ok = yield(key)
 	}
-}
-
-// JumpTo moves on to the last place where mark stands, if that is within so
-// many bytes of the end.
-func (s *Scanner) JumpTo(mark string, within int) bool {
-	from := len(s.data) - within
-	if from < s.at {
-		return false
-	}
-	i := bytes.LastIndex(s.data[from:], []byte(mark))
-	if i >= 0 {
-		s.at = from + i
-	}
-	return i >= 0
 }
 
 // Text takes a value, which counts as empty unless it is a string.

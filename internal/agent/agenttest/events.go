@@ -1,9 +1,11 @@
 package agenttest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 )
 
 // Events reads a whole record.
@@ -17,4 +19,31 @@ func Events(t testing.TB, a agent.Records, s agent.Session, order agent.Order) (
 		t.Fatal(err)
 	}
 	return events, skipped
+}
+
+// UnknownTypes lists the types in a record that the agent's parser does not know.
+func UnknownTypes(t testing.TB, a agent.Records, s agent.Session) []string {
+	t.Helper()
+	events, _ := Events(t, a, s, agent.Survey)
+	var types []string
+	for _, e := range events {
+		if e.Kind == agent.Unfamiliar && !slices.Contains(types, e.Text) {
+			types = append(types, e.Text)
+		}
+	}
+	return types
+}
+
+// Parse feeds a parser one line of any content, for a fuzz test.
+func Parse(t testing.TB, parse transcript.Parser, line string) {
+	t.Helper()
+	var record transcript.Object
+	record.Read(line)
+	events, _ := parse(record)
+	transcript.Yield(events, agent.OldestFirst, func(e agent.Event) bool {
+		if e.Kind == agent.Unfamiliar || e.Kind == agent.ToolResult && len(e.Text) > agent.MaxOutput {
+			t.Errorf("got an event of kind %d with %d bytes of text", e.Kind, len(e.Text))
+		}
+		return true
+	})
 }

@@ -1,46 +1,24 @@
 package claude
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
-	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
-	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
-// Events reads a transcript's main thread.
+// Events reads a transcript.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
+	t := translator{skim: order == agent.Skim}
 	out := compactions{yield: yield}
-	var translators []*translator
-	newParser := func() jsonl.Parser[agent.Event] {
-		t := &translator{skim: order == agent.Skim}
-		translators = append(translators, t)
-		return t.translate
-	}
-	if order == agent.NewestFirst {
-		var events []agent.Event
-		translate := newParser()
-		skipped, err = jsonl.Backward(s.Path, func(line []byte) bool {
-			events = translate(events[:0], line)
-			for i := range slices.Backward(events) {
-				if !out.pass(&events[i]) {
-					return false
-				}
-			}
-			return true
-		})
-	} else {
-		skipped, err = jsonl.Parallel(s.Path, newParser, out.pass)
-	}
-	for _, t := range translators {
-		skipped += t.skipped
-	}
+	skipped, err = transcript.Read(s.Path, order, t.translate, out.pass)
 	out.flush()
 	// A session has no file until its first message.
 	if errors.Is(err, fs.ErrNotExist) && s.ID != "" && s.Written.IsZero() {
@@ -56,17 +34,17 @@ type compactions struct {
 	half  *agent.Event
 }
 
-func (c *compactions) pass(e *agent.Event) bool {
+func (c *compactions) pass(e agent.Event) bool {
 	switch {
 	case e.Kind != agent.Compaction:
-		return c.flush() && c.yield(*e)
+		return c.flush() && c.yield(e)
 	case c.half != nil && (c.half.Text == "") != (e.Text == ""):
 		c.half.Text += e.Text
 		return c.flush()
 	case !c.flush():
 		return false
 	}
-	c.half = new(*e)
+	c.half = new(e)
 	return true
 }
 
@@ -76,218 +54,186 @@ func (c *compactions) flush() bool {
 	return half == nil || c.yield(*half)
 }
 
-// translator turns one line at a time into events.
+// translator turns one record at a time into events.
 type translator struct {
-	record
-	// events ends with those of this line, which start at from.
-	events        []agent.Event
-	from, skipped int
-	// These repeat from line to line, so they are decoded only when they change.
-	lastDir, lastBranch, lastVersion, lastResponse string
-	// plain holds, when skimming, the ids of the latest calls that ran no command.
-	skim  bool
-	plain [8]string
-	calls int
+	skim bool
+	// record is the one being read, base is what all its events share, and
+	// events are those found in it so far.
+	record transcript.Object
+	base   agent.Event
+	events []agent.Event
+	// unwanted holds the ids of the latest calls whose output a skim leaves out.
+	unwanted [8]string
+	calls    int
 }
 
-// translate appends a line's events.
-func (t *translator) translate(events []agent.Event, line []byte) []agent.Event {
-	if t.events, t.from = events, len(events); !t.read(line) {
-		t.skipped++
+func (t *translator) translate(record transcript.Object) ([]agent.Event, bool) {
+	t.record, t.events = record, t.events[:0]
+	t.base = agent.Event{
+		At: record.Get("timestamp").Time(), Mode: record.Text("permissionMode"),
+		Dir: record.Text("cwd"), Branch: record.Text("gitBranch"), Version: record.Text("version"),
 	}
-	return t.events
-}
-
-// read reports whether it could make sense of the line.
-func (t *translator) read(line []byte) bool {
-	if !t.parse(line) {
-		return len(line) < 8 && len(bytes.TrimSpace(line)) == 0
+	if record.Get("isSidechain").Bool() {
+		return nil, true
 	}
-	if t.sidechain {
-		return true
-	}
-	switch string(t.kind) {
+	switch recordType := record.Text("type"); recordType {
+	case "":
+		return nil, false
 	case "user":
-		t.user()
+		t.user(record.Get("message").Get("content"), record)
 	case "assistant":
-		t.assistant()
+		t.assistant(transcript.Members(record.Get("message")))
 	case "system":
 		t.system()
 	case "attachment":
-		if t.attachment.Is("queued_command") && (t.attachmentMode.Is("") || t.attachmentMode.Is("prompt")) {
-			t.user()
+		t.attachment(record.Get("attachment"))
+	case "permission-mode":
+		t.add(agent.Note, "")
+	case "relocated", "worktree-state":
+		dir := cmp.Or(record.Text("relocatedCwd"), record.Get("worktreeSession").Get("worktreePath").Str)
+		if dir != "" {
+			t.add(agent.Note, "").Dir = dir
 		}
+	case "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
+		"api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch", "attribution-snapshot",
+		"bridge-session", "call-started", "content-replacement", "cost-state", "custom-title", "file-history-delta",
+		"file-history-snapshot", "frame-link", "last-prompt", "mode", "pr-link", "progress", "queue-operation",
+		"saved_hook_context", "session-owner", "summary", "tag", "task-summary", "tools-used":
 	default:
-		return isBookkeeping(t.kind)
+		t.events = append(t.events, transcript.Unfamiliar(recordType))
 	}
-	return true
-}
-
-func isBookkeeping(kind rawjson.Text) bool {
-	switch string(kind) {
-	case "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-shape",
-		"artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch", "attribution-snapshot", "bridge-session",
-		"content-replacement", "cost-state", "custom-title", "file-history-delta", "file-history-snapshot", "frame-link",
-		"last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated",
-		"saved_hook_context", "session-owner", "summary", "tag", "task-summary", "tools-used", "worktree-state":
-		return true
-	}
-	return false
+	return t.events, true
 }
 
 func (t *translator) add(kind agent.Kind, text string) *agent.Event {
-	t.events = append(t.events, agent.Event{
-		Kind: kind, At: t.timestamp.Time(), Text: text,
-		Dir: reuse(&t.lastDir, t.cwd), Branch: reuse(&t.lastBranch, t.branch), Version: reuse(&t.lastVersion, t.version),
-	})
+	e := t.base
+	e.Kind, e.Text = kind, text
+	t.events = append(t.events, e)
 	return &t.events[len(t.events)-1]
 }
 
-func reuse(last *string, q rawjson.Text) string {
-	if *last != string(q) {
-		*last = q.String()
-	}
-	return *last
-}
-
 func (t *translator) system() {
-	switch string(t.subtype) {
+	switch t.record.Text("subtype") {
 	case "turn_duration":
 		t.add(agent.TurnEnd, "")
 	case "compact_boundary":
 		t.add(agent.Compaction, "")
 	case "local_command":
-		if kind, text := typed(t.words()); kind != agent.Note {
+		if kind, text := typed(t.record.Text("content")); kind != agent.Note {
 			t.add(agent.Command, text)
 		}
 	}
 }
 
-// words joins a record's text.
-func (r *record) words() string {
-	var text string
-	for _, b := range r.blocks {
-		if !b.kind.Is("text") || len(text) > rawjson.MaxText {
-			continue
-		}
-		if text != "" {
-			text += "\n"
-		}
-		text += b.text.String()
+// attachment reads a message that was queued while the agent worked.
+func (t *translator) attachment(value gjson.Result) {
+	if value.Get("type").Str != "queued_command" {
+		return
 	}
-	return text
+	queued := transcript.Members(value)
+	if mode := queued.Text("commandMode"); mode == "" || mode == "prompt" {
+		t.user(queued.Get("prompt"), queued)
+	}
 }
 
-func (t *translator) user() {
-	for _, b := range t.blocks {
-		if b.kind.Is("tool_result") {
-			t.result(b)
+// user reads what is filed under the user's name. envelope says who sent it.
+func (t *translator) user(content gjson.Result, envelope transcript.Object) {
+	var texts []string
+	for _, block := range content.ForEach {
+		switch {
+		case block.Type == gjson.String:
+			texts = append(texts, block.Str)
+		case block.Get("type").Str == "text":
+			texts = append(texts, block.Get("text").Str)
+		case block.Get("type").Str == "tool_result":
+			t.result(block)
 		}
 	}
+	words, origin := strings.Join(texts, "\n"), envelope.Get("origin").Get("kind").Str
 	switch {
-	case t.summary:
-		t.add(agent.Compaction, t.words())
-	case t.meta:
-	case len(t.origin) > 0 && !t.origin.Is("human"):
+	case envelope.Get("isCompactSummary").Bool():
+		t.add(agent.Compaction, words)
+	case envelope.Get("isMeta").Bool(), origin != "" && origin != "human":
 	default:
 		// Text beside a tool's result is a hook's or a reminder.
-		if kind, text := typed(t.words()); kind == agent.Interrupt || kind != agent.Note && len(t.events) == t.from {
+		if kind, text := typed(words); kind == agent.Interrupt || kind != agent.Note && len(t.events) == 0 {
 			t.add(kind, text)
 		}
 	}
 }
 
-func (t *translator) result(b block) {
-	tool := agent.Tool{ID: b.id.String(), Outcome: agent.Succeeded}
-	refused := b.isError && b.text.HasPrefix("The user doesn't want to", "[Request interrupted by user")
-	switch {
-	case b.isError:
-		tool.Outcome = agent.Failed
-	case b.text.HasPrefix("Async agent launched"),
-		b.text.HasPrefix("Command ") && strings.Contains(b.text.Head(160), "background"):
-		tool.Outcome = agent.Unsettled
+// wordsOf joins the text of a string or a list of blocks.
+func wordsOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
 	}
-	e := t.add(agent.ToolResult, "")
-	if e.Tool = tool; tool.Outcome != agent.Succeeded || tool.ID == "" || !slices.Contains(t.plain[:], tool.ID) {
-		e.Text = b.text.Tail(agent.MaxOutput)
+	var texts []string
+	for _, block := range content.ForEach {
+		if text := block.Get("text").Str; text != "" {
+			texts = append(texts, text)
+		}
 	}
-	if refused {
-		t.add(agent.Interrupt, "")
-	}
+	return strings.Join(texts, "\n")
 }
 
-func (t *translator) assistant() {
-	if t.failed {
-		t.failure()
+func (t *translator) assistant(message transcript.Object) {
+	if t.record.Get("isApiErrorMessage").Bool() {
+		t.failure(wordsOf(message.Get("content")))
 		return
 	}
-	if t.model.Is("<synthetic>") {
+	model := message.Text("model")
+	if model == "<synthetic>" {
 		return
 	}
-	for _, b := range t.blocks {
-		switch string(b.kind) {
-		case "text":
-			if text := b.text.Tail(rawjson.MaxText); strings.TrimSpace(text) != "" {
-				t.add(agent.Reply, text)
-			}
-		case "tool_use":
-			tool := b.tool()
-			if t.add(agent.ToolCall, "").Tool = tool; t.skim && tool.Command == "" {
-				t.plain[t.calls%len(t.plain)] = tool.ID
-				t.calls++
-			}
+	t.base.Response, t.base.Model, t.base.Window = message.Text("id"), model, window(model)
+	for key, tokens := range message.Get("usage").ForEach {
+		switch key.Str {
+		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
+			t.base.Context += transcript.Count(tokens)
+		case "output_tokens":
+			t.base.Output = transcript.Count(tokens)
+		}
+	}
+	for _, block := range message.Get("content").ForEach {
+		if block.Get("type").Str == "tool_use" {
+			t.call(block)
+		} else if text := cmp.Or(block.Str, block.Get("text").Str); strings.TrimSpace(text) != "" {
+			t.add(agent.Reply, text)
 		}
 	}
 	// Each block of a response has a line of its own and may repeat the stop
 	// reason, so thinking does not end a turn.
 	switch {
-	case len(t.events) == t.from:
+	case len(t.events) == 0:
 		t.add(agent.Note, "")
-	case t.stop.Is("end_turn"):
+	case message.Text("stop_reason") == "end_turn":
 		t.add(agent.TurnEnd, "")
 	}
-	for i := t.from; i < len(t.events); i++ {
-		e := &t.events[i]
-		e.Context, e.Output, e.Response, e.Window = t.context, t.output, reuse(&t.lastResponse, t.response), window(t.model)
-	}
 }
 
-func (b block) tool() agent.Tool {
-	tool := agent.Tool{ID: b.id.String(), Name: b.name.String()}
-	switch string(b.name) {
-	case "Bash", "PowerShell":
-		tool.Command = b.command.String()
-	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		if len(b.file) > 0 {
-			tool.Files = []string{b.file.String()}
-		}
-	}
-	return tool
-}
-
-func (t *translator) failure() {
-	e := t.add(agent.Failure, t.words())
-	e.Cause = failure.Cause(e.Text)
+func (t *translator) failure(text string) {
+	e := t.add(agent.Failure, text)
+	e.Cause = failure.Cause(text)
+	errorKind, resetsAt := t.record.Text("error"), t.record.Get("quotaLimits").Get("resetsAt").Int()
 	switch {
-	case t.resetsAt > 0 && t.errorKind.Is("rate_limit"):
+	case resetsAt > 0 && errorKind == "rate_limit":
 		e.Cause = agent.UsageLimit
-	case e.Cause == agent.Passing && (t.errorKind.Is("authentication_failed") || t.errorKind.Is("billing_error")):
+	case e.Cause == agent.Passing && (errorKind == "authentication_failed" || errorKind == "billing_error"):
 		e.Cause = agent.Fatal
 	}
-	if e.Cause != agent.UsageLimit {
+	if e.Cause != agent.UsageLimit || e.At.IsZero() {
 		return
 	}
-	if t.resetsAt > 0 {
-		e.ResetsAt = time.Unix(int64(t.resetsAt), 0).UTC()
-	} else if at, ok := failure.ResetTime(e.Text, e.At.Local()); ok && !e.At.IsZero() {
-		e.ResetsAt = at
+	e.ResetsAt = transcript.Deadline(resetsAt, e.At)
+	if e.ResetsAt.IsZero() {
+		e.ResetsAt, _ = failure.ResetTime(text, e.At.Local())
 	}
 }
 
 // window is known only for models that come in one size: a transcript names
 // the others the same way at 200,000 tokens and at a million.
-func window(model rawjson.Text) int {
-	if model.HasPrefix("claude-3-", "claude-haiku-4-5", "claude-opus-4-2025", "claude-opus-4-1-", "claude-opus-4-5") {
+func window(model string) int {
+	if wording.Starts(model, "claude-3-", "claude-haiku-4-5", "claude-opus-4-2025", "claude-opus-4-1-", "claude-opus-4-5") {
 		return 200_000
 	}
 	return 0

@@ -64,7 +64,7 @@ func write(t testing.TB, path string, lines ...string) string {
 	return path
 }
 
-func transcript(t testing.TB, lines ...string) agent.Session {
+func sessionOf(t testing.TB, lines ...string) agent.Session {
 	t.Helper()
 	return agent.Session{Path: write(t, filepath.Join(t.TempDir(), "s.jsonl"), lines...)}
 }
@@ -80,6 +80,7 @@ func TestEvents(t *testing.T) {
 	response := func(all ...agent.Event) list {
 		for i := range all {
 			all[i].Context, all[i].Output, all[i].Response, all[i].Window = 3210, 5, "m1", 200_000
+			all[i].Model = "claude-haiku-4-5-20251001"
 		}
 		return all
 	}
@@ -131,16 +132,18 @@ func TestEvents(t *testing.T) {
 		"background": {result("Command running in background with ID: b1", ""), ran("Command running in background with ID: b1", agent.Unsettled)},
 		"refused":    {result(refusal, `,"is_error":true`), append(ran(refusal, agent.Failed), agent.Event{Kind: agent.Interrupt})},
 
-		"overloaded":   {apiError("API Error: 529 Overloaded", ""), said(agent.Failure, "API Error: 529 Overloaded")},
-		"login":        {apiError("Denied", `,"error":"authentication_failed"`), list{{Kind: agent.Failure, Text: "Denied", Cause: agent.Fatal}}},
-		"limit":        {apiError(banner, ""), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: tokyo8pm}}},
-		"limit, dated": {apiError(banner, fmt.Sprintf(`,"error":"rate_limit","quotaLimits":{"status":"rejected","resetsAt":%d}`, utc8pm.Unix())), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: utc8pm}}},
+		"overloaded":    {apiError("API Error: 529 Overloaded", ""), said(agent.Failure, "API Error: 529 Overloaded")},
+		"login":         {apiError("Denied", `,"error":"authentication_failed"`), list{{Kind: agent.Failure, Text: "Denied", Cause: agent.Fatal}}},
+		"limit":         {apiError(banner, ""), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: tokyo8pm}}},
+		"limit, dated":  {apiError(banner, fmt.Sprintf(`,"error":"rate_limit","quotaLimits":{"status":"rejected","resetsAt":%d}`, utc8pm.Unix())), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: utc8pm}}},
+		"limit, in ms":  {apiError(banner, fmt.Sprintf(`,"error":"rate_limit","quotaLimits":{"resetsAt":%d}`, utc8pm.UnixMilli())), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: utc8pm}}},
+		"limit, absurd": {apiError(banner, `,"error":"rate_limit","quotaLimits":{"resetsAt":99999999999}`), list{{Kind: agent.Failure, Text: banner, Cause: agent.UsageLimit, ResetsAt: tokyo8pm}}},
 	} {
 		for i := range c.want {
 			e := &c.want[i]
 			e.At, e.Dir, e.Branch, e.Version = time.Date(2026, time.April, 15, 9, 43, 0, 0, time.UTC), "/srv/shop", "main", "2.1.314"
 		}
-		s := transcript(t, c.lines)
+		s := sessionOf(t, c.lines)
 		for _, order := range []agent.Order{agent.OldestFirst, agent.NewestFirst} {
 			got, skipped := events(t, s, order)
 			for i := range got {
@@ -162,7 +165,7 @@ func TestSkimKeepsWhatCommandsAndFailuresSaid(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"": {read, result("package a", "")}, "missing": {read, result("missing", `,"is_error":true`)}, "a.go": {run, result("a.go", "")},
 	} {
-		if got, _ := events(t, transcript(t, user("go", ""), lines[0], lines[1]), agent.Skim); len(got) != 3 || got[2].Text != want {
+		if got, _ := events(t, sessionOf(t, user("go", ""), lines[0], lines[1]), agent.Skim); len(got) != 3 || got[2].Text != want {
 			t.Errorf("got %+v, want it to end in %q", got, want)
 		}
 	}
@@ -170,9 +173,61 @@ func TestSkimKeepsWhatCommandsAndFailuresSaid(t *testing.T) {
 
 func TestDamagedLinesAreCounted(t *testing.T) {
 	prompt := user("go", "")
-	got, skipped := events(t, transcript(t, "not json", `{"type":"novel"}`, `{"type":"ai-title"}`, "\r", prompt+"\r", prompt[:len(prompt)-1]), agent.OldestFirst)
-	if len(got) != 1 || skipped != 3 {
-		t.Errorf("got %d events and skipped %d, want 1 and 3", len(got), skipped)
+	s := sessionOf(t, "not json", `{"type":"novel"}`, `{"type":"call-started"}`, "\r", prompt+"\r", prompt[:len(prompt)-1])
+	if got, skipped := events(t, s, agent.OldestFirst); len(got) != 1 || skipped != 2 {
+		t.Errorf("got %d events and skipped %d, want 1 and 2", len(got), skipped)
+	}
+	if got := agenttest.UnknownTypes(t, Agent{}, s); !slices.Equal(got, []string{"novel"}) {
+		t.Errorf("the unknown types are %q", got)
+	}
+}
+
+func TestModeAndFolder(t *testing.T) {
+	got, _ := events(t, sessionOf(t,
+		user("go", `,"permissionMode":"auto"`),
+		`{"type":"permission-mode","permissionMode":"acceptEdits"}`,
+		`{"type":"worktree-state","worktreeSession":{"originalCwd":"/srv/shop","worktreePath":"/srv/shop/.claude/worktrees/tax"}}`,
+		`{"type":"worktree-state","worktreeSession":null}`,
+		`{"type":"relocated","relocatedCwd":"/srv/blog"}`,
+	), agent.OldestFirst)
+	var said []string
+	for _, e := range got {
+		said = append(said, e.Mode+" "+e.Dir)
+	}
+	if want := []string{"auto /srv/shop", "acceptEdits ", " /srv/shop/.claude/worktrees/tax", " /srv/blog"}; !slices.Equal(said, want) {
+		t.Errorf("got %q, want %q", said, want)
+	}
+}
+
+func TestWakeUps(t *testing.T) {
+	at := time.Date(2026, time.April, 15, 9, 43, 0, 0, time.UTC)
+	call := func(name, input string) string {
+		return assistant(`{"type":"tool_use","id":"t1","name":"`+name+`","input":{`+input+`}}`, "null")
+	}
+	noted := func(notes string) string { return strings.Replace(result("", ""), `"stdout":""`, notes, 1) }
+	for line, want := range map[string]struct {
+		after, every time.Duration
+		cancels      bool
+	}{
+		call("ScheduleWakeup", `"delaySeconds":1200`):                           {after: 20 * time.Minute},
+		call("ScheduleWakeup", `"delaySeconds":99999`):                          {after: time.Hour},
+		call("ScheduleWakeup", `"stop":true`):                                   {cancels: true},
+		noted(fmt.Sprint(`"scheduledFor":`, at.Add(2*time.Minute).UnixMilli())): {after: 2 * time.Minute},
+		noted(`"scheduledFor":0,"stopped":true`):                                {cancels: true},
+		call("CronCreate", `"cron":"*/5 * * * *"`):                              {after: 2 * time.Minute, every: 5 * time.Minute},
+		call("CronCreate", `"cron":"*/5 * * * *","recurring":false`):            {after: 2 * time.Minute},
+		call("CronCreate", `"cron":"TZ=UTC"`):                                   {},
+		call("CronCreate", `"cron":"0 0 30 2 *"`):                               {},
+		call("CronDelete", `"id":"a1"`):                                         {cancels: true},
+	} {
+		got, _ := events(t, sessionOf(t, line), agent.NewestFirst)
+		var wakesAt time.Time
+		if want.after > 0 {
+			wakesAt = at.Add(want.after)
+		}
+		if e := got[0]; !e.WakesAt.Equal(wakesAt) || e.WakesEvery != want.every || e.CancelsWake != want.cancels {
+			t.Errorf("%s\nwakes at %v, every %v, cancels %t; want %+v", line, e.WakesAt, e.WakesEvery, e.CancelsWake, want)
+		}
 	}
 }
 
@@ -187,10 +242,10 @@ func TestMissingTranscript(t *testing.T) {
 	}
 }
 
-func TestHugeLineIsHeldOnce(t *testing.T) {
+func TestHugeLineTakesAFewCopies(t *testing.T) {
 	const size = 20 << 20
 	output := strings.Repeat("é\"\n", size/12) + "PASS"
-	s := transcript(t, result(output, ""))
+	s := sessionOf(t, result(output, ""))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	got, _ := events(t, s, agent.OldestFirst)
@@ -198,7 +253,7 @@ func TestHugeLineIsHeldOnce(t *testing.T) {
 	if text := got[0].Text; len(text) > agent.MaxOutput || len(text) < agent.MaxOutput/2 || !strings.HasSuffix(output, text) || !utf8.ValidString(text) {
 		t.Errorf("the end of the output is %q", text)
 	}
-	if used := after.TotalAlloc - before.TotalAlloc; used > size*3/2 {
+	if used := after.TotalAlloc - before.TotalAlloc; used > size*7/2 {
 		t.Errorf("a line of %d bytes took %d", size, used)
 	}
 }
@@ -233,15 +288,10 @@ func TestRealTranscripts(t *testing.T) {
 
 func FuzzTranslate(f *testing.F) {
 	for _, line := range []string{user("<a>\n\\é", ""), result("a", ""), assistant(`{"type":"text","text":"\ud83d\ude00"}`, "null"), apiError(banner, "")} {
-		f.Add([]byte(line))
+		f.Add(line)
 	}
-	f.Fuzz(func(t *testing.T, line []byte) {
-		for _, e := range new(translator).translate(nil, line) {
-			if e.Kind == agent.ToolResult && len(e.Text) > agent.MaxOutput {
-				t.Errorf("kept %d bytes of output", len(e.Text))
-			}
-		}
-	})
+	f.Add(assistant(`{"type":"tool_use","name":"CronCreate","input":{"cron":"*/5 * * * *"}}`, "null"))
+	f.Fuzz(func(t *testing.T, line string) { agenttest.Parse(t, new(translator).translate, line) })
 }
 
 // BenchmarkEvents reads a 20 MB transcript of source files and test runs. The
@@ -257,7 +307,7 @@ func BenchmarkEvents(b *testing.B) {
 		result(string(source), ""),
 		assistant(`{"type":"text","text":"It reads the transcript.\nNext, the tests."}`, `"end_turn"`),
 	}, "\n")
-	s := transcript(b, slices.Repeat([]string{turn}, 20<<20/len(turn))...)
+	s := sessionOf(b, slices.Repeat([]string{turn}, 20<<20/len(turn))...)
 	floor := time.Hour
 	for range 5 {
 		start := time.Now()

@@ -65,25 +65,11 @@ func (r *record) parse(line []byte) bool {
 			r.parseContent(&s)
 		case "attachment":
 			r.parseAttachment(&s)
-		case "toolUseResult":
-			r.skipCopy(&s)
 		default:
 			s.Value()
 		}
 	}
 	return !s.Broken() && len(r.kind) > 0
-}
-
-// maxTrailer is more than the members that close a line take.
-const maxTrailer = 1024
-
-// skipCopy passes the second copy of a tool's output, which is half of most
-// transcripts, by jumping to the members that are known to follow it.
-func (r *record) skipCopy(s *rawjson.Scanner) {
-	known := len(r.kind) > 0 && len(r.timestamp) > 0 && len(r.blocks) > 0
-	if !known || !s.JumpTo(`,"userType":"`, maxTrailer) && !s.JumpTo(`,"sourceToolAssistantUUID":"`, maxTrailer) {
-		s.Value()
-	}
 }
 
 func (r *record) parseOrigin(s *rawjson.Scanner) {

@@ -1,17 +1,16 @@
 package codex
 
 import (
-	"bytes"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 	"github.com/practice-watch/practice-watch/internal/rawjson"
-	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 // Events reads a rollout. Codex records most things twice, once as the model saw
@@ -20,62 +19,70 @@ import (
 // no injected context, and replies and tools from the model.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
 	d := decoder{dir: recordedDir(s.Path, make([]byte, headBytes)), forward: order != agent.NewestFirst}
-	walk := jsonl.Backward
 	if d.forward {
-		walk = jsonl.Forward
+		return transcript.Read(s.Path, order, d.decode, yield)
 	}
-	stopped := false
-	flush := func() bool {
-		stopped = slices.ContainsFunc(d.events, func(e agent.Event) bool { return !yield(e) })
-		d.events, d.lookBack = d.events[:0], 0
-		return !stopped
+	limit := heldLimit{decoder: &d, yield: yield}
+	skipped, err = transcript.Read(s.Path, order, d.decode, limit.pass)
+	limit.flush()
+	return skipped, err
+}
+
+// heldLimit holds back a usage limit that is read from the end of a rollout,
+// because the exact time of its reset stands a few lines before it.
+type heldLimit struct {
+	decoder *decoder
+	yield   func(agent.Event) bool
+	// events are the limit and those that were read after it.
+	events []agent.Event
+}
+
+func (h *heldLimit) pass(e agent.Event) bool {
+	const mostHeld = 32
+	if len(h.events) == 0 && e.Cause != agent.UsageLimit {
+		return h.yield(e)
 	}
-	tooLong, err := walk(s.Path, func(line []byte) bool {
-		from := len(d.events)
-		if !d.decode(bytes.TrimSpace(line)) {
-			skipped++
-		}
-		if !d.forward {
-			slices.Reverse(d.events[from:])
-		}
-		if d.lookBack > 0 {
-			d.lookBack--
-			return true
-		}
-		return flush()
-	})
-	if !stopped {
-		flush()
+	h.events = append(h.events, e)
+	if h.decoder.exhausted.IsZero() && !h.decoder.turnStarted && len(h.events) < mostHeld {
+		return true
 	}
-	return skipped + tooLong, err
+	h.events[0].ResetsAt = exactReset(h.events[0].ResetsAt, h.decoder.exhausted)
+	return h.flush()
+}
+
+func (h *heldLimit) flush() bool {
+	events := h.events
+	h.events = nil
+	for _, e := range events {
+		if !h.yield(e) {
+			return false
+		}
+	}
+	return true
 }
 
 // decoder turns lines into events.
 type decoder struct {
 	forward bool
+	// events, payload and at are those of the line being read.
 	events  []agent.Event
-	// payload and timestamp are those of the line being read.
-	payload   rawjson.Object
-	timestamp rawjson.Text
+	payload transcript.Object
+	at      time.Time
 	// dir is what relative paths start from.
 	dir string
 	// exhausted is when the spent allowance that this turn has recorded resets.
 	exhausted time.Time
-	// lookBack is how many more lines, going backward, a usage limit at the head
-	// of events is held for, in case one of them has the exact reset time.
-	lookBack int
+	// turnStarted means that the start of a turn was read since the last usage limit.
+	turnStarted bool
 	// started maps a terminal that is still running to the call that began it, and
 	// polls maps a call that reads such a terminal to the same.
 	started, polls map[string]string
 }
 
 func (d *decoder) add(e agent.Event) {
-	e.At = d.timestamp.Time()
+	e.At = d.at
 	d.events = append(d.events, e)
 }
-
-// text is a string of the payload, or "".
-func (d *decoder) text(key string) string { return d.payload.Get(key).String() }
 
 // split takes a line apart in one pass.
 func split(line []byte, payload *rawjson.Object) (kind, timestamp rawjson.Text, ok bool) {
@@ -96,61 +103,75 @@ func split(line []byte, payload *rawjson.Object) (kind, timestamp rawjson.Text, 
 	return kind, timestamp, !s.Broken()
 }
 
-// decode reports whether the line made sense.
-func (d *decoder) decode(line []byte) bool {
-	kind, timestamp, ok := split(line, &d.payload)
-	if !ok {
-		return len(line) == 0
-	}
-	d.timestamp = timestamp
-	switch string(kind) {
+func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {
+	d.events, d.at = d.events[:0], record.Get("timestamp").Time()
+	payload, ok := record.Get("payload"), true
+	switch recordType := record.Text("type"); recordType {
+	case "":
+		ok = false
 	case "event_msg":
-		return d.interfaceEvent()
+		ok = d.interfaceEvent(payload)
 	case "response_item":
-		return d.modelItem()
+		ok = d.modelItem(payload)
 	case "session_meta":
-		d.add(agent.Event{Dir: d.text("cwd"), Branch: d.payload.Get("git").Get("branch").String(), Version: d.text("cli_version")})
+		d.add(agent.Event{Dir: payload.Get("cwd").Str, Branch: payload.Get("git.branch").Str, Version: payload.Get("cli_version").Str})
 	case "turn_context":
-		dir := d.text("cwd")
-		if d.add(agent.Event{Dir: dir}); d.forward && dir != "" {
-			d.dir = dir
-		}
+		d.settings(payload)
 	case "compacted":
-		d.add(agent.Event{Kind: agent.Compaction, Text: d.text("message")})
+		d.add(agent.Event{Kind: agent.Compaction, Text: payload.Get("message").Str})
 	case "token_usage_record", "world_state", "retained_context", "security_risk_score", "realtime_item",
-		"inter_agent_communication", "inter_agent_communication_metadata":
+		"inter_agent_communication", "inter_agent_communication_metadata", "dynamic_tools_updated", "id_allocation":
 	default:
-		return false
+		d.add(transcript.Unfamiliar(recordType))
 	}
-	return true
+	return d.events, ok
 }
 
-func (d *decoder) interfaceEvent() bool {
-	switch string(d.payload.Get("type").Text()) {
+// settings reads what a turn runs under.
+func (d *decoder) settings(settings gjson.Result) {
+	policy := settings.Get("approval_policy")
+	e := agent.Event{Dir: settings.Get("cwd").Str, Model: settings.Get("model").Str, Mode: policy.Str}
+	if policy.IsObject() {
+		// A policy with options is an object whose one key is its name.
+		e.Mode = transcript.Members(policy).FirstKey()
+	}
+	if d.forward && e.Dir != "" {
+		d.dir = e.Dir
+	}
+	d.add(e)
+}
+
+func (d *decoder) interfaceEvent(payload gjson.Result) bool {
+	switch payload.Get("type").Str {
 	case "user_message":
-		d.prompt(d.text("message"))
+		d.prompt(payload.Get("message").Str)
 	case "item_completed":
-		d.completedItem(d.payload.Get("item"))
+		d.completedItem(payload.Get("item"))
 	case "patch_apply_end":
-		if id := d.payload.Get("call_id"); isNested(id) {
-			d.nestedPatch(id.String(), d.payload, d.payload.Get("success").True())
+		if id := payload.Get("call_id").Str; isNested(id) {
+			d.nestedPatch(id, payload, payload.Get("success").Bool())
 		}
+	case "thread_settings_applied":
+		d.settings(payload.Get("thread_settings"))
 	case "token_count":
-		d.tokenCount(d.payload.Get("info"))
-		d.rateLimits(d.payload.Get("rate_limits"))
+		d.rateLimits(payload.Get("rate_limits"))
+		d.tokenCount(payload.Get("info"))
 	case "task_started", "turn_started":
-		d.exhausted, d.lookBack = time.Time{}, 0
-		d.add(agent.Event{Window: d.payload.Get("model_context_window").Count()})
+		d.turnStarted = true
+		if d.forward {
+			d.exhausted = time.Time{}
+		}
+		d.add(agent.Event{Window: transcript.Count(payload.Get("model_context_window"))})
 	case "task_complete", "turn_complete":
-		if problem := d.payload.Get("error"); problem.Starts('{') {
-			d.failure(problem.Object())
+		if problem := payload.Get("error"); problem.IsObject() {
+			d.failure(problem)
 		} else {
 			d.add(agent.Event{Kind: agent.TurnEnd})
 		}
 	case "error":
-		d.failure(d.payload)
+		d.failure(payload)
 	case "turn_aborted":
-		if d.text("reason") == "interrupted" {
+		if payload.Get("reason").Str == "interrupted" {
 			d.add(agent.Event{Kind: agent.Interrupt})
 		} else {
 			d.add(agent.Event{Kind: agent.TurnEnd})
@@ -161,17 +182,17 @@ func (d *decoder) interfaceEvent() bool {
 	return true
 }
 
-func (d *decoder) completedItem(item rawjson.Value) {
-	switch string(item.Get("type").Text()) {
+func (d *decoder) completedItem(item gjson.Result) {
+	switch id := item.Get("id").Str; item.Get("type").Str {
 	case "UserMessage":
 		d.prompt(joinTexts(item.Get("content")))
 	case "CommandExecution":
-		if isNested(item.Get("id")) {
-			d.nestedCommand(item.Object())
+		if isNested(id) {
+			d.nestedCommand(transcript.Members(item))
 		}
 	case "FileChange":
-		if id := item.Get("id"); isNested(id) {
-			d.nestedPatch(id.String(), item.Object(), item.Get("status").Text().Is("completed"))
+		if isNested(id) {
+			d.nestedPatch(id, item, item.Get("status").Str == "completed")
 		}
 	}
 }
@@ -189,45 +210,43 @@ func (d *decoder) prompt(message string) {
 	d.add(agent.Event{Kind: agent.Prompt, Text: message})
 }
 
-func (d *decoder) tokenCount(info rawjson.Value) {
+func (d *decoder) tokenCount(info gjson.Result) {
 	last := info.Get("last_token_usage")
-	if last == nil {
+	if !last.IsObject() {
 		return
 	}
 	e := agent.Event{
-		Context: last.Get("input_tokens").Count(),
-		Output:  last.Get("output_tokens").Count(),
-		Window:  info.Get("model_context_window").Count(),
+		Context: transcript.Count(last.Get("input_tokens")),
+		Output:  transcript.Count(last.Get("output_tokens")),
+		Window:  transcript.Count(info.Get("model_context_window")),
 		// The count is repeated whenever the rate limits change. The running total tells responses apart.
-		Response: string(info.Get("total_token_usage", "total_tokens")),
+		Response: info.Get("total_token_usage.total_tokens").Raw,
 	}
 	if e.Context == 0 {
-		e.Context = last.Get("total_tokens").Count() // the estimate that follows a compaction
+		e.Context = transcript.Count(last.Get("total_tokens")) // the estimate that follows a compaction
 	}
 	d.add(e)
 }
 
-func (d *decoder) rateLimits(limits rawjson.Value) {
+// rateLimits notes when the last of the spent allowances resets.
+func (d *decoder) rateLimits(limits gjson.Result) {
 	var resets time.Time
 	for _, name := range []string{"primary", "secondary"} {
 		window := limits.Get(name)
-		if used, _ := strconv.ParseFloat(string(window.Get("used_percent")), 64); used < 100 {
+		if window.Get("used_percent").Float() < 100 {
 			continue
 		}
-		now, at := d.timestamp.Time(), time.Unix(int64(window.Get("resets_at").Count()), 0)
-		if seconds := window.Get("resets_in_seconds").Count(); seconds > 0 {
-			at = now.Add(time.Duration(seconds) * time.Second)
+		due := window.Get("resets_at").Int()
+		if seconds := window.Get("resets_in_seconds").Int(); seconds > 0 {
+			due = d.at.UnixMilli() + seconds*1000
 		}
-		if at.After(resets) && at.After(now) {
+		if at := transcript.Deadline(due, d.at); at.After(resets) && at.After(d.at) {
 			resets = at
 		}
 	}
-	switch {
-	case resets.IsZero():
-	case d.forward:
+	// From either end, the count that is nearest to the failure decides.
+	if !resets.IsZero() && (d.forward || d.exhausted.IsZero()) {
 		d.exhausted = resets
-	case d.lookBack > 0:
-		d.events[0].ResetsAt, d.lookBack = exactReset(d.events[0].ResetsAt, resets), 0
 	}
 }
 
@@ -240,10 +259,10 @@ func exactReset(fromMessage, fromLimits time.Time) time.Time {
 	return fromLimits
 }
 
-func (d *decoder) failure(problem rawjson.Object) {
-	e := agent.Event{Kind: agent.Failure, Text: problem.Get("message").String()}
+func (d *decoder) failure(problem gjson.Result) {
+	e := agent.Event{Kind: agent.Failure, Text: problem.Get("message").Str}
 	e.Cause = causeOf(e.Text)
-	switch problem.Get("codex_error_info").String() {
+	switch problem.Get("codex_error_info").Str {
 	case "usage_limit_exceeded": // empty credit is filed under this too
 		if e.Cause == agent.Passing {
 			e.Cause = agent.UsageLimit
@@ -252,20 +271,21 @@ func (d *decoder) failure(problem rawjson.Object) {
 		e.Cause = agent.Fatal
 	}
 	if e.Cause == agent.UsageLimit {
-		e.ResetsAt, _ = failure.ResetTime(e.Text, d.timestamp.Time().Local())
-		e.ResetsAt = exactReset(e.ResetsAt, d.exhausted)
-		if !d.forward && len(d.events) == 0 {
-			d.lookBack = 32
+		e.ResetsAt, _ = failure.ResetTime(e.Text, d.at.Local())
+		if d.forward {
+			e.ResetsAt = exactReset(e.ResetsAt, d.exhausted)
+		} else {
+			d.exhausted, d.turnStarted = time.Time{}, false
 		}
 	}
 	d.add(e)
 }
 
 // joinTexts joins the text parts of a message's content.
-func joinTexts(content rawjson.Value) string {
+func joinTexts(content gjson.Result) string {
 	var parts []string
-	for part := range content.Elements {
-		if s := part.Get("text").String(); s != "" {
+	for _, part := range content.ForEach {
+		if s := part.Get("text").Str; s != "" {
 			parts = append(parts, s)
 		}
 	}

@@ -102,7 +102,7 @@ func TestLongOutputAndDamage(t *testing.T) {
 	for _, unit := range []string{"x", `\`, "<é\n", "\"😀", "ok  \"basket\"\n", "\\n"} {
 		output := strings.Repeat(unit, 9001) + "the end"
 		events, skipped := eventsOf(t, tempRollout(t, "{\"type\":\"novel\"}\n"+outputLine(output)+outputLine(output)[:200]), agent.NewestFirst)
-		if len(events) != 1 || skipped != 2 {
+		if len(events) != 1 || skipped != 1 {
 			t.Fatalf("%q: %d events, %d skipped", unit, len(events), skipped)
 		}
 		if e := events[0]; e.Tool.Outcome != agent.Succeeded || !strings.HasSuffix(output, e.Text) || len(e.Text) > agent.MaxOutput || len(e.Text) < agent.MaxOutput-4 {
@@ -123,6 +123,21 @@ func TestACommandKeepsItsFolder(t *testing.T) {
 	}
 }
 
+func TestSettingsAndUnknownTypes(t *testing.T) {
+	path := tempRollout(t, `{"type":"turn_context","payload":{"cwd":"/shop","model":"gpt-a","approval_policy":"on-request"}}
+{"type":"id_allocation","payload":{}}
+{"type":"novel","payload":{}}
+{"type":"event_msg","payload":{"type":"thread_settings_applied","thread_settings":{"cwd":"/trees/shop","model":"gpt-b","approval_policy":{"granular":{}}}}}`)
+	got, skipped := eventsOf(t, path, agent.OldestFirst)
+	want := []agent.Event{{Dir: "/shop", Model: "gpt-a", Mode: "on-request"}, {Dir: "/trees/shop", Model: "gpt-b", Mode: "granular"}}
+	if !reflect.DeepEqual(got, want) || skipped > 0 {
+		t.Errorf("skipped %d and got %+v", skipped, got)
+	}
+	if got := agenttest.UnknownTypes(t, Agent{}, agent.Session{Path: path}); !slices.Equal(got, []string{"novel"}) {
+		t.Errorf("the unknown types are %q", got)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	for _, name := range []string{"legacy", "paginated"} {
 		data, err := os.ReadFile("testdata/" + name + ".jsonl")
@@ -130,17 +145,12 @@ func FuzzDecode(f *testing.F) {
 			f.Fatal(err)
 		}
 		for line := range strings.Lines(string(data)) {
-			f.Add([]byte(strings.TrimSpace(line)), true)
+			f.Add(strings.TrimSpace(line), true)
 		}
 	}
-	f.Fuzz(func(t *testing.T, line []byte, forward bool) {
+	f.Fuzz(func(t *testing.T, line string, forward bool) {
 		d := decoder{forward: forward}
-		d.decode(line)
-		for _, e := range d.events {
-			if e.Kind == agent.ToolResult && len(e.Text) > agent.MaxOutput {
-				t.Errorf("kept %d bytes of output", len(e.Text))
-			}
-		}
+		agenttest.Parse(t, d.decode, line)
 	})
 }
 

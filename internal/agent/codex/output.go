@@ -3,30 +3,25 @@ package codex
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
 // headerBytes is longer than any header.
 const headerBytes = 400
 
-// readOutput parts the header that Codex puts before a tool's output from the end of that output.
-func readOutput(output rawjson.Value) (header, body string) {
-	text := output.Text()
+// readOutput parts the header that Codex puts before a tool's output from that output.
+func readOutput(output gjson.Result) (header, body string) {
 	switch {
-	case text == nil:
-		header, body = cutHeader(joinTexts(output))
-	case text.HasPrefix(`{\"output\":`):
-		wrapped := rawjson.Value(text.Head(len(text)))
-		header, body = "Exit code: "+string(wrapped.Get("metadata", "exit_code")), wrapped.Get("output").Text().Tail(agent.MaxOutput)
-	case len(text) > headerBytes+2*agent.MaxOutput:
-		header, _ = cutHeader(text.Head(headerBytes))
-		body = text.Tail(agent.MaxOutput)
+	case output.IsArray():
+		return cutHeader(joinTexts(output))
+	case strings.HasPrefix(output.Str, `{"output":`):
+		return "Exit code: " + gjson.Get(output.Str, "metadata.exit_code").Raw, gjson.Get(output.Str, "output").Str
 	default:
-		header, body = cutHeader(text.String())
+		return cutHeader(output.Str)
 	}
-	return header, rawjson.End(body, agent.MaxOutput)
 }
 
 func cutHeader(output string) (header, body string) {

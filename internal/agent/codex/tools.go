@@ -6,26 +6,27 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
-func (d *decoder) modelItem() bool {
-	switch string(d.payload.Get("type").Text()) {
+func (d *decoder) modelItem(payload gjson.Result) bool {
+	switch payload.Get("type").Str {
 	case "message":
-		if d.payload.Get("role").Text().Is("assistant") {
-			if reply := joinTexts(d.payload.Get("content")); reply != "" {
+		if payload.Get("role").Str == "assistant" {
+			if reply := joinTexts(payload.Get("content")); reply != "" {
 				d.add(agent.Event{Kind: agent.Reply, Text: reply})
 			}
 		}
 	case "function_call", "custom_tool_call", "local_shell_call":
-		return d.call()
+		return d.payload.Read(payload.Raw) && d.call()
 	case "function_call_output", "custom_tool_call_output":
-		return d.result()
+		return d.payload.Read(payload.Raw) && d.result()
 	case "web_search_call":
-		d.add(agent.Event{Kind: agent.ToolCall, Tool: agent.Tool{ID: d.text("id"), Name: "web_search"}})
+		d.add(agent.Event{Kind: agent.ToolCall, Tool: agent.Tool{ID: payload.Get("id").Str, Name: "web_search"}})
 	case "":
 		return false
 	}
@@ -33,30 +34,30 @@ func (d *decoder) modelItem() bool {
 }
 
 // arguments are JSON inside a string.
-func (d *decoder) arguments() rawjson.Value {
-	if text := d.payload.Get("arguments").Text(); len(text) > 0 {
-		return rawjson.Value(text.Head(len(text)))
+func (d *decoder) arguments() gjson.Result {
+	if text := d.payload.Text("arguments"); text != "" {
+		return gjson.Parse(text)
 	}
 	return d.payload.Get("action")
 }
 
 func (d *decoder) call() bool {
-	tool := agent.Tool{ID: d.text("call_id"), Name: cmp.Or(d.text("name"), "local_shell")}
+	tool := agent.Tool{ID: d.payload.Text("call_id"), Name: cmp.Or(d.payload.Text("name"), "local_shell")}
 	if tool.ID == "" {
 		return false
 	}
 	switch tool.Name {
 	case "apply_patch":
-		tool.Files = patchedFiles(cmp.Or(d.text("input"), d.arguments().Get("input").String()), d.dir)
+		tool.Files = patchedFiles(cmp.Or(d.payload.Text("input"), d.arguments().Get("input").Str), d.dir)
 	case "exec_command", "shell", "shell_command", "container.exec", "local_shell":
-		args := d.arguments().Object()
-		tool.Command = cmp.Or(args.Get("cmd").String(), args.Get("command").String(), commandLine(args.Get("command")))
-		tool.Dir = cmp.Or(args.Get("workdir").String(), args.Get("working_directory").String())
+		args := d.arguments()
+		tool.Command = cmp.Or(args.Get("cmd").Str, args.Get("command").Str, commandLine(args.Get("command")))
+		tool.Dir = cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str)
 		if strings.Contains(tool.Command, "apply_patch") {
 			tool.Files = patchedFiles(tool.Command, within(d.dir, tool.Dir))
 		}
 	case "write_stdin":
-		if began, ok := d.started[string(d.arguments().Get("session_id"))]; ok {
+		if began, ok := d.started[d.arguments().Get("session_id").Raw]; ok {
 			d.polls[tool.ID] = began
 		}
 	}
@@ -65,10 +66,10 @@ func (d *decoder) call() bool {
 }
 
 // commandLine reads an argument list, less any shell around it.
-func commandLine(list rawjson.Value) string {
+func commandLine(list gjson.Result) string {
 	var argv []string
-	for word := range list.Elements {
-		argv = append(argv, word.String())
+	for _, word := range list.ForEach {
+		argv = append(argv, word.Str)
 	}
 	if len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && (argv[1] == "-lc" || argv[1] == "-c") {
 		return argv[2]
@@ -88,8 +89,8 @@ func patchedFiles(patch, dir string) []string {
 }
 
 func (d *decoder) result() bool {
-	id, output := d.text("call_id"), d.payload.Get("output")
-	if id == "" || output == nil {
+	id, output := d.payload.Text("call_id"), d.payload.Get("output")
+	if id == "" || !output.Exists() {
 		return false
 	}
 	// Only Codex's own header is believed.
@@ -113,29 +114,28 @@ func (d *decoder) result() bool {
 
 // isNested knows the id of a tool that a script called. The model's side records
 // only the script, so these are taken from the interface's side.
-func isNested(id rawjson.Value) bool { return id.Text().HasPrefix("exec-") }
+func isNested(id string) bool { return strings.HasPrefix(id, "exec-") }
 
-func (d *decoder) nestedCommand(item rawjson.Object) {
+func (d *decoder) nestedCommand(item transcript.Object) {
 	outcome := agent.Unsettled
-	switch code, status := string(item.Get("exit_code")), item.Get("status").String(); {
-	case code == "0" && status != "failed":
+	switch code, status := item.Get("exit_code"), item.Text("status"); {
+	case code.Raw == "0" && status != "failed":
 		outcome = agent.Succeeded
-	case code != "" || status == "failed" || status == "declined":
+	case code.Type == gjson.Number || status == "failed" || status == "declined":
 		outcome = agent.Failed
 	}
-	tool := agent.Tool{ID: item.Get("id").String(), Name: "exec_command", Command: commandLine(item.Get("command")), Dir: item.Get("cwd").String()}
+	tool := agent.Tool{ID: item.Get("id").Str, Name: "exec_command", Command: commandLine(item.Get("command")), Dir: item.Get("cwd").Str}
 	if uri, err := url.Parse(tool.Dir); err == nil && uri.Scheme == "file" {
 		tool.Dir = uri.Path
 	}
-	d.callAndResult(tool, outcome, item.Get("aggregated_output").Text().Tail(agent.MaxOutput))
+	d.callAndResult(tool, outcome, item.Get("aggregated_output").Str)
 }
 
-func (d *decoder) nestedPatch(id string, patch rawjson.Object, applied bool) {
+func (d *decoder) nestedPatch(id string, patch gjson.Result, applied bool) {
 	tool := agent.Tool{ID: id, Name: "apply_patch"}
-	changes := rawjson.Scan(patch.Get("changes"))
-	for path := range changes.Members {
-		tool.Files = append(tool.Files, within(d.dir, path.String()))
-		if moved := changes.Value().Get("move_path").String(); moved != "" {
+	for path, change := range patch.Get("changes").ForEach {
+		tool.Files = append(tool.Files, within(d.dir, path.Str))
+		if moved := change.Get("move_path").Str; moved != "" {
 			tool.Files = append(tool.Files, within(d.dir, moved))
 		}
 	}
@@ -143,7 +143,7 @@ func (d *decoder) nestedPatch(id string, patch rawjson.Object, applied bool) {
 	if applied {
 		outcome = agent.Succeeded
 	}
-	d.callAndResult(tool, outcome, rawjson.End(patch.Get("stdout").String()+patch.Get("stderr").String(), agent.MaxOutput))
+	d.callAndResult(tool, outcome, patch.Get("stdout").Str+patch.Get("stderr").Str)
 }
 
 func (d *decoder) callAndResult(tool agent.Tool, outcome agent.Outcome, output string) {

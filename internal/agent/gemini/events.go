@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 )
 
 // Events reads a recording in either form: one record a line, or the single
@@ -20,20 +22,15 @@ func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) 
 	if strings.HasSuffix(s.Path, ".json") {
 		return out.document(s.Path)
 	}
-	walk := jsonl.Forward
-	if order == agent.NewestFirst {
-		walk = jsonl.Backward
-	}
-	skipped := 0
-	tooLong, err := walk(s.Path, func(line []byte) bool {
+	skipped, err := transcript.Read(s.Path, order, func(line transcript.Object) ([]agent.Event, bool) {
 		r, ok := parseRecord(line)
-		if !ok {
-			skipped++
+		if r.id == "" {
+			return r.events, ok
 		}
-		return r.id == "" || out.add(r)
-	})
+		return out.add(r), ok
+	}, out.pass)
 	out.flush()
-	return skipped + tooLong, err
+	return skipped, err
 }
 
 // emitter turns records into events. A message is written again, whole, when
@@ -48,45 +45,51 @@ type emitter struct {
 	summary  string
 }
 
-func (e *emitter) add(r record) bool {
-	switch repeated := r.id == e.previous.id; {
-	case e.order == agent.NewestFirst && repeated:
-		return true
-	case e.order == agent.NewestFirst:
-		e.emit(r, e.previous)
-	case !repeated:
-		e.emit(e.previous, r)
+// add takes the next record that was read, and returns the events that are now certain.
+func (e *emitter) add(r record) []agent.Event {
+	previous, repeated := e.previous, r.id == e.previous.id
+	if e.order == agent.NewestFirst && repeated {
+		return nil
 	}
 	e.previous = r
+	switch {
+	case e.order == agent.NewestFirst:
+		return r.eventsBefore(previous)
+	case repeated:
+		return nil
+	default:
+		return previous.eventsBefore(r)
+	}
+}
+
+// flush yields the last record of a forward read.
+func (e *emitter) flush() {
+	if e.order != agent.NewestFirst && !e.stopped {
+		transcript.Yield(e.previous.events, e.order, e.pass)
+	}
+}
+
+// pass yields an event, unless it repeats the latest summary.
+func (e *emitter) pass(event agent.Event) bool {
+	if event.Kind == agent.Compaction && event.Text != "" {
+		if event.Text == e.summary {
+			return true
+		}
+		e.summary = event.Text
+	}
+	event.Dir = e.dir
+	e.stopped = !e.yield(event)
 	return !e.stopped
 }
 
-func (e *emitter) flush() {
-	if e.order != agent.NewestFirst {
-		e.emit(e.previous, record{})
-	}
-}
-
-// emit yields r's events. next is the record that follows it in time.
-func (e *emitter) emit(r, next record) {
-	// When Gemini CLI edits its history it records all of it anew, at once. The
-	// replies then have no model, and that gives away the prompts before them.
+// eventsBefore is r's events, given the record that follows it in time. When
+// Gemini CLI edits its history it records all of it anew, at once. The replies
+// then have no model, and that gives away the prompts before them.
+func (r record) eventsBefore(next record) []agent.Event {
 	if r.prompt && next.replayed && next.at.Sub(r.at) < time.Second {
-		return
+		return nil
 	}
-	if e.order == agent.NewestFirst {
-		slices.Reverse(r.events)
-	}
-	for _, event := range r.events {
-		if event.Kind == agent.Compaction && event.Text != "" {
-			if event.Text == e.summary {
-				continue
-			}
-			e.summary = event.Text
-		}
-		event.Dir = e.dir
-		e.stopped = e.stopped || !e.yield(event)
-	}
+	return r.events
 }
 
 // document reads the older form one message at a time. It has no way in from the end.
@@ -98,7 +101,7 @@ func (e *emitter) document(path string) (skipped int, err error) {
 	defer f.Close()
 	var records []record
 	whole := eachMessage(json.NewDecoder(bufio.NewReaderSize(f, 64<<10)), func(message []byte) bool {
-		r, ok := parseRecord(message)
+		r, ok := parseRecord(transcript.Members(gjson.ParseBytes(message)))
 		switch {
 		case !ok || r.id == "":
 			skipped++
@@ -108,7 +111,7 @@ func (e *emitter) document(path string) (skipped int, err error) {
 			r.events = []agent.Event{{Kind: agent.Compaction, At: r.at}}
 		}
 		if e.order != agent.NewestFirst {
-			return e.add(r)
+			return transcript.Yield(e.add(r), e.order, e.pass)
 		}
 		records = append(records, r)
 		return true
@@ -117,7 +120,7 @@ func (e *emitter) document(path string) (skipped int, err error) {
 		skipped++
 	}
 	for _, r := range slices.Backward(records) {
-		if !e.add(r) {
+		if !transcript.Yield(e.add(r), e.order, e.pass) {
 			break
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 )
 
 // events reads a recording both ways, checks that they agree, and returns it oldest first.
@@ -85,7 +87,7 @@ func TestEventsInLines(t *testing.T) {
 	if last := got[len(got)-1]; last.Cause != agent.UsageLimit || last.ResetsAt.Sub(last.At) != 2*time.Hour {
 		t.Errorf("the limit is %+v", last)
 	}
-	if reply := got[1]; reply.Output != 50 || reply.Window != 1<<20 || skipped != 2 {
+	if reply := got[1]; reply.Output != 50 || reply.Window != 1<<20 || skipped != 1 {
 		t.Errorf("%d skipped, and the reply is %+v", skipped, reply)
 	}
 }
@@ -143,6 +145,23 @@ func TestShellOutcomes(t *testing.T) {
 	}
 }
 
+func TestPatchesAndUnknownTypesAreNotDamage(t *testing.T) {
+	s := agent.Session{Path: filepath.Join(t.TempDir(), "session-a.jsonl")}
+	const lines = `{"id":"g1","type":"gemini","model":"gemini-3-pro","content":"Done."}
+{"$patch":{"updates":[{"id":"g1","content":"Shortened."}]}}
+{"$novel":1}
+{"id":"n1","type":"novel"}`
+	if err := os.WriteFile(s.Path, []byte(lines), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, skipped := agenttest.Events(t, Agent{}, s, agent.OldestFirst); len(got) != 1 || got[0].Model != "gemini-3-pro" || skipped > 0 {
+		t.Errorf("skipped %d and got %+v", skipped, got)
+	}
+	if got := agenttest.UnknownTypes(t, Agent{}, s); !slices.Equal(got, []string{"$novel", "novel"}) {
+		t.Errorf("the unknown types are %q", got)
+	}
+}
+
 func FuzzRecord(f *testing.F) {
 	for line := range strings.Lines(fixture(f, "session.jsonl")) {
 		f.Add([]byte(line))
@@ -150,12 +169,10 @@ func FuzzRecord(f *testing.F) {
 	f.Add([]byte(fixture(f, "session.json")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		parse := func(line []byte) bool {
-			r, _ := parseRecord(line)
-			for _, e := range r.events {
-				if e.Kind == agent.ToolResult && len(e.Text) > agent.MaxOutput {
-					t.Errorf("kept %d bytes of output", len(e.Text))
-				}
-			}
+			agenttest.Parse(t, func(line transcript.Object) ([]agent.Event, bool) {
+				r, ok := parseRecord(line)
+				return r.events, ok
+			}, string(line))
 			return true
 		}
 		parse(data)

@@ -4,10 +4,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
 // record is one line of a recording. It has no id if it is only bookkeeping.
@@ -20,42 +22,51 @@ type record struct {
 	prompt, replayed, compressed bool
 }
 
-func parseRecord(line []byte) (record, bool) {
-	f := rawjson.Value(line).Object()
-	if set := f.Get("$set"); set != nil {
+// parseRecord reports false if the record is damaged.
+func parseRecord(f transcript.Object) (record, bool) {
+	if set := f.Get("$set"); set.Exists() {
 		return checkpoint(set), true
 	}
-	r := record{id: f.Get("id").String(), at: f.Get("timestamp").Text().Time()}
+	r := record{id: f.Text("id"), at: f.Get("timestamp").Time()}
 	if r.id == "" {
-		return record{}, f.Get("sessionId") != nil || f.Get("$rewindTo") != nil
+		// A patch or a rewind changes what the model remembers, and not what happened.
+		switch key := f.FirstKey(); {
+		case key == "$patch", key == "$rewindTo", f.Get("sessionId").Exists():
+			return record{}, true
+		case strings.HasPrefix(key, "$"):
+			return record{events: []agent.Event{transcript.Unfamiliar(key)}}, true
+		default:
+			return record{}, false
+		}
 	}
-	switch content := f.Get("content"); f.Get("type").String() {
+	switch content := f.Get("content"); f.Get("type").Str {
 	case "user":
 		r.prompt, r.events = true, userEvents(f, r.at)
 	case "gemini":
-		r.replayed = f.Get("model").String() == "" && content.Starts('[') && f.Get("toolCalls") == nil
+		r.replayed = f.Get("model").Str == "" && content.IsArray() && !f.Get("toolCalls").IsArray()
 		if !r.replayed {
 			r.events = responseEvents(f, r.at)
 		}
 	case "info", "warning", "error":
 		text := wordsOf(content)
-		r.compressed = content.Starts('"') && text == "" || wording.Starts(text, "Context compressed from", "IMPORTANT: This conversation approached")
+		r.compressed = content.Type == gjson.String && text == "" || wording.Starts(text, "Context compressed from", "IMPORTANT: This conversation approached")
 		r.events = noticeEvents(text, r.at)
-	default:
+	case "":
 		return record{}, false
+	default:
+		r.events = []agent.Event{transcript.Unfamiliar(f.Text("type"))}
 	}
 	return r, true
 }
 
 // checkpoint reads a replacement of the whole history, which repeats what the
 // lines before it say. It is news only if it starts with a summary made just now.
-func checkpoint(set rawjson.Value) record {
-	update, seen := set.Object(), 0
-	for message := range update.Get("messages").Elements {
-		f := message.Object()
-		at := f.Get("timestamp").Text().Time()
-		if text := wordsOf(f.Get("content")); isSummary(text) && update.Get("lastUpdated").Text().Time().Sub(at) < 2*time.Second {
-			return record{id: "summary " + f.Get("id").String(), at: at, events: []agent.Event{{Kind: agent.Compaction, At: at, Text: text}}}
+func checkpoint(set gjson.Result) record {
+	update, seen := transcript.Members(set), 0
+	for _, f := range update.Get("messages").ForEach {
+		at := f.Get("timestamp").Time()
+		if text := wordsOf(f.Get("content")); isSummary(text) && update.Get("lastUpdated").Time().Sub(at) < 2*time.Second {
+			return record{id: "summary " + f.Get("id").Str, at: at, events: []agent.Event{{Kind: agent.Compaction, At: at, Text: text}}}
 		}
 		// The summary follows the message that describes the workspace, if there is one.
 		if seen++; seen == 2 {
@@ -69,7 +80,7 @@ func isSummary(text string) bool {
 	return wording.Starts(text, "<", "```") && strings.Contains(text, "<state_snapshot>") && strings.Contains(text, "</state_snapshot>")
 }
 
-func userEvents(f rawjson.Object, at time.Time) []agent.Event {
+func userEvents(f transcript.Object, at time.Time) []agent.Event {
 	// What was typed differs from what was sent where a file or a custom command was expanded.
 	text := wordsOf(f.Get("displayContent"))
 	if text == "" {
@@ -92,12 +103,12 @@ func userEvents(f rawjson.Object, at time.Time) []agent.Event {
 // window is the context window of every Gemini model since 2.0.
 const window = 1 << 20
 
-func responseEvents(f rawjson.Object, at time.Time) []agent.Event {
-	base := agent.Event{At: at, Response: f.Get("id").String()}
+func responseEvents(f transcript.Object, at time.Time) []agent.Event {
+	base := agent.Event{At: at, Response: f.Text("id"), Model: f.Text("model")}
 	// The input count includes what was cached.
 	tokens := f.Get("tokens")
-	base.Context, base.Output = tokens.Get("input").Count(), tokens.Get("output").Count()+tokens.Get("thoughts").Count()
-	if f.Get("model").Text().HasPrefix("gemini-2", "gemini-3") {
+	base.Context, base.Output = transcript.Count(tokens.Get("input")), transcript.Count(tokens.Get("output"))+transcript.Count(tokens.Get("thoughts"))
+	if wording.Starts(base.Model, "gemini-2", "gemini-3") {
 		base.Window = window
 	}
 	var events []agent.Event
@@ -106,8 +117,8 @@ func responseEvents(f rawjson.Object, at time.Time) []agent.Event {
 		reply.Kind, reply.Text = agent.Reply, text
 		events = append(events, reply)
 	}
-	for call := range f.Get("toolCalls").Elements {
-		events = append(events, toolEvents(call.Object(), base)...)
+	for _, call := range f.Get("toolCalls").ForEach {
+		events = append(events, toolEvents(transcript.Members(call), base)...)
 	}
 	if events == nil {
 		return []agent.Event{base}
@@ -131,24 +142,23 @@ func noticeEvents(text string, at time.Time) []agent.Event {
 }
 
 // wordsOf is the text of a string, a part or a list of parts, less thoughts and what hooks added.
-func wordsOf(content rawjson.Value) string {
-	if !content.Starts('[') {
+func wordsOf(content gjson.Result) string {
+	if !content.IsArray() {
 		return strings.TrimSpace(partText(content))
 	}
 	var text strings.Builder
-	for part := range content.Elements {
+	for _, part := range content.ForEach {
 		text.WriteString(partText(part))
 	}
 	return strings.TrimSpace(text.String())
 }
 
-func partText(part rawjson.Value) string {
-	if part.Starts('"') {
-		return part.String()
+func partText(part gjson.Result) string {
+	if part.Type == gjson.String {
+		return part.Str
 	}
-	members := part.Object()
-	if text := members.Get("text").Text(); !members.Get("thought").True() && !text.HasPrefix("<hook_context>") {
-		return text.String()
+	if text := part.Get("text").Str; !strings.HasPrefix(text, "<hook_context>") && !part.Get("thought").Bool() {
+		return text
 	}
 	return ""
 }

@@ -1,51 +1,43 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
 const shellTool = "run_shell_command"
 
-// footerBytes is more than the lines that Gemini CLI adds under a command's output.
-const footerBytes = 512
-
 // toolEvents reads a call, which is recorded together with its result once it is over.
-func toolEvents(f rawjson.Object, base agent.Event) []agent.Event {
-	tool, args := agent.Tool{ID: f.Get("id").String(), Name: f.Get("name").String()}, f.Get("args")
-	ended := cmp.Or(f.Get("timestamp").Text().Time(), base.At)
+func toolEvents(f transcript.Object, base agent.Event) []agent.Event {
+	tool, args := agent.Tool{ID: f.Get("id").Str, Name: f.Get("name").Str}, f.Get("args")
+	ended := cmp.Or(f.Get("timestamp").Time(), base.At)
 	call, result := base, base
 	call.Kind, call.Tool = agent.ToolCall, tool
 	result.Kind, result.Tool, result.At = agent.ToolResult, tool, ended
 
-	response := f.Get("result").First().Get("functionResponse", "response")
-	output := response.Get("output").Text()
-	if output == nil {
-		output = response.Get("error").Text()
-	}
-	output = bytes.TrimSuffix(bytes.TrimPrefix(output, []byte(`<untrusted_context>\n`)), []byte(`\n</untrusted_context>`))
-	result.Text, result.Tool.Outcome = output.Tail(agent.MaxOutput+footerBytes), agent.Succeeded
+	response := transcript.Members(f.Get("result").Get("0.functionResponse.response"))
+	output := cmp.Or(response.Text("output"), response.Text("error"))
+	output = strings.TrimSuffix(strings.TrimPrefix(output, "<untrusted_context>\n"), "\n</untrusted_context>")
+	result.Text, result.Tool.Outcome = output, agent.Succeeded
 	switch tool.Name {
 	case shellTool:
-		call.Tool.Command = args.Get("command").String()
-		call.Tool.Dir = cmp.Or(args.Get("dir_path").String(), args.Get("directory").String())
-		result.Text, result.Tool.Outcome = shellResult(output.Head(64), result.Text)
-		if args.Get("is_background").True() && result.Tool.Outcome == agent.Succeeded {
+		call.Tool.Command = args.Get("command").Str
+		call.Tool.Dir = cmp.Or(args.Get("dir_path").Str, args.Get("directory").Str)
+		result.Text, result.Tool.Outcome = shellResult(output)
+		if args.Get("is_background").Bool() && result.Tool.Outcome == agent.Succeeded {
 			result.Tool.Outcome = agent.Unsettled
 		}
 	case "replace", "write_file":
-		if path := args.Get("file_path").String(); path != "" {
+		if path := args.Get("file_path").Str; path != "" {
 			call.Tool.Files = []string{path}
 		}
 	}
-	result.Text = rawjson.End(result.Text, agent.MaxOutput)
 
-	switch f.Get("status").String() {
+	switch f.Get("status").Str {
 	case "success":
 	case "error":
 		result.Tool.Outcome = agent.Failed
@@ -61,7 +53,8 @@ func toolEvents(f rawjson.Object, base agent.Event) []agent.Event {
 // shellResult parts a command's output from the lines that Gemini CLI adds
 // under it. A call's status is "success" whatever the command's exit code, and
 // newer versions leave out a code of 0.
-func shellResult(start, text string) (string, agent.Outcome) {
+func shellResult(text string) (string, agent.Outcome) {
+	start := text
 	// Without its usual start or end it was summarised, or is still running.
 	outcome := agent.Unsettled
 	if wording.Starts(start, "Output: ", "Command: ") {

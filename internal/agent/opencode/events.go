@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 )
 
 // place is where a message stands in its session.
@@ -56,13 +55,8 @@ func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) 
 			if err != nil {
 				return r.skipped, err
 			}
-			if order == agent.NewestFirst {
-				slices.Reverse(events)
-			}
-			for _, event := range events {
-				if !yield(event) {
-					return r.skipped, nil
-				}
+			if !transcript.Yield(events, order, yield) {
+				return r.skipped, nil
 			}
 		}
 	}
@@ -118,35 +112,42 @@ func (r *reader) message(at place) ([]agent.Event, error) {
 		return nil, err
 	}
 	addPart, finish := m.addPromptPart, m.finishPrompt
-	switch m.data.Get("role").Str {
+	switch role := m.data.Get("role").Str; role {
 	case "user":
+		m.base.Model, m.base.Mode = m.data.Get("model.modelID").Str, m.data.Get("agent").Str
 	case "assistant":
 		r.describeResponse(&m, at.id)
 		addPart, finish = m.addResponsePart, m.finishResponse
-	default:
+	case "":
 		r.skipped++
 		return nil, nil
+	default:
+		return []agent.Event{transcript.Unfamiliar(role)}, nil
 	}
+	var unfamiliar []agent.Event
 	err = r.db.query(`SELECT time_created, data FROM part WHERE message_id = ? ORDER BY id`, func(row *sqlite3.Stmt) {
-		created, part := moment(row.ColumnInt64(0)), row.ColumnRawBlob(1)
-		switch kind := rawjson.Value(part).Get("type").String(); kind {
+		created, part := moment(row.ColumnInt64(0)), gjson.Parse(row.ColumnText(1))
+		switch kind := part.Get("type").Str; kind {
 		case "tool":
-			if tool := rawjson.Value(part).Object(); tool != nil {
+			if tool := transcript.Members(part); tool != nil {
 				m.addTool(tool, created)
 			} else {
 				r.skipped++
 			}
 		case "text", "subtask", "compaction":
-			addPart(kind, gjson.ParseBytes(part), created)
+			addPart(kind, part, created)
 		case "reasoning", "step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry":
-		default:
+		case "":
 			r.skipped++
+		default:
+			unfamiliar = append(unfamiliar, transcript.Unfamiliar(kind))
 		}
 	}, at.id)
-	if finish(); len(m.events) == 0 {
+	finish()
+	if len(m.events) == 0 {
 		m.add(agent.Note, m.base.At, "")
 	}
-	return m.events, err
+	return append(m.events, unfamiliar...), err
 }
 
 func (m *message) addPromptPart(kind string, part gjson.Result, _ time.Time) {
@@ -168,6 +169,8 @@ func (m *message) finishPrompt() {
 
 func (r *reader) describeResponse(m *message, id string) {
 	m.base.Response, m.base.Dir = id, cmp.Or(m.data.Get("path.cwd").Str, r.dir)
+	// opencode's agents, such as build and plan, are its sets of permissions.
+	m.base.Model, m.base.Mode = m.data.Get("modelID").Str, m.data.Get("agent").Str
 	tokens := m.data.Get("tokens")
 	m.base.Output = int(tokens.Get("output").Int() + tokens.Get("reasoning").Int())
 	// A summary's input is the context that it does away with.
@@ -231,9 +234,10 @@ func (m *message) addFailure(problem gjson.Result, at time.Time) {
 	case name == "ProviderAuthError" || name == "ContextOverflowError" || name == "ContentFilterError":
 		event.Cause = agent.Fatal
 	case event.Cause == agent.UsageLimit:
-		if seconds := problem.Get("data.responseHeaders.retry-after").Int(); seconds > 0 && seconds < math.MaxInt32 {
-			event.ResetsAt = at.Add(time.Duration(seconds) * time.Second)
-		} else {
+		if seconds := problem.Get("data.responseHeaders.retry-after").Int(); seconds > 0 {
+			event.ResetsAt = transcript.Deadline(at.UnixMilli()+seconds*1000, at)
+		}
+		if event.ResetsAt.IsZero() {
 			event.ResetsAt, _ = failure.ResetTime(event.Text, at.Local())
 		}
 	}

@@ -112,9 +112,12 @@ func TestEventsOfALongSession(t *testing.T) {
 	db.exec(`UPDATE session SET revert = '{"messageID":"` + undone + `"}'`)
 
 	forward, skipped := collect(t, session, agent.OldestFirst)
-	want := agent.Event{Kind: agent.TurnEnd, At: at(25), Context: 1000, Output: 7, Response: id, Dir: "/shop", Version: "1.18.33"}
-	if len(forward) != 102 || skipped != 101 || forward[99].Text != "99" || !reflect.DeepEqual(forward[101], want) {
+	want := agent.Event{Kind: agent.TurnEnd, At: at(25), Context: 1000, Output: 7, Response: id, Model: "mock-4.5", Dir: "/shop", Version: "1.18.33"}
+	if len(forward) != 102 || skipped != 1 || forward[99].Text != "99" || !reflect.DeepEqual(forward[101], want) {
 		t.Fatalf("got %d events and %d skipped, ending in %+v", len(forward), skipped, forward[len(forward)-1])
+	}
+	if got := agenttest.UnknownTypes(t, Agent{}, session); forward[0].Mode != "build" || !slices.Equal(got, []string{"novel"}) {
+		t.Errorf("the mode is %q, and the unknown types are %q", forward[0].Mode, got)
 	}
 	backward, _ := collect(t, session, agent.NewestFirst)
 	if slices.Reverse(backward); !reflect.DeepEqual(forward, backward) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
@@ -85,11 +84,6 @@ func lineEnd(f *os.File, offset int64, scratch []byte) (int64, error) {
 	}
 }
 
-// page holds the end of a file, which is all that a pass reads of most.
-type page [8 << 10]byte
-
-var pages = sync.Pool{New: func() any { return new(page) }}
-
 // Backward is Forward from the last line to the first.
 func Backward(path string, yield func(line []byte) bool) (tooLong int, err error) {
 	f, info, err := textfile.Open(path)
@@ -98,9 +92,8 @@ func Backward(path string, yield func(line []byte) bool) (tooLong int, err error
 	}
 	defer f.Close()
 	end := info.Size()
-	first := pages.Get().(*page)
-	defer pages.Put(first)
-	buf := first[:]
+	// The end of a file is all that a pass reads of most, so the buffer starts small.
+	buf := make([]byte, 8<<10)
 	for end > 0 {
 		start := max(0, end-int64(len(buf)))
 		rest := buf[:end-start]

@@ -10,12 +10,6 @@ import (
 	"testing"
 )
 
-func inParallel(path string, yield func([]byte) bool) (int, error) {
-	return Parallel(path, func() Parser[[]byte] {
-		return func(lines [][]byte, line []byte) [][]byte { return append(lines, bytes.Clone(line)) }
-	}, func(line *[]byte) bool { return yield(*line) })
-}
-
 // check holds every walk to a plain split, both to the end and when stopped after some lines.
 func check(t *testing.T, content []byte, stopAfter int) {
 	t.Helper()
@@ -25,7 +19,7 @@ func check(t *testing.T, content []byte, stopAfter int) {
 	}
 	all := slices.DeleteFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return len(line) == 0 })
 	lines := slices.DeleteFunc(slices.Clone(all), func(line []byte) bool { return len(line) > MaxLine })
-	for name, walk := range map[string]func(string, func([]byte) bool) (int, error){"forward": Forward, "backward": Backward, "parallel": inParallel} {
+	for name, walk := range map[string]func(string, func([]byte) bool) (int, error){"forward": Forward, "backward": Backward} {
 		want := slices.Clone(lines)
 		if name == "backward" {
 			slices.Reverse(want)
