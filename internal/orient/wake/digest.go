@@ -23,6 +23,7 @@ type digest struct {
 
 	prompts                             int
 	task, lastAsked, handoff, lastWords excerpt
+	lastReply                           string
 	// answered is whether the agent got as far as doing anything.
 	answered bool
 	work     work
@@ -96,6 +97,7 @@ func (d *digest) add(e *agent.Event) {
 	case agent.Reply:
 		d.answered = true
 		d.lastWords.keep(e.Text, seq, e.At)
+		d.lastReply = e.Text
 		d.said.reply(e, seq)
 	case agent.ToolCall:
 		d.answered = true

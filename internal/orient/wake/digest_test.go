@@ -129,6 +129,15 @@ func TestSince(t *testing.T) {
 	}
 }
 
+func TestSinceNamesAFailureThatWasNotMended(t *testing.T) {
+	t.Parallel()
+	a := tell(bad("pytest", ""), bad("go test", ""), ok("go test", ""), say("Done.\nAPI_KEY=hunter2"))
+	got, err := wake.Since(t.Context(), a, agent.Session{ID: "s"}, "/no/repo", time.Time{})
+	if err != nil || got.Unmended == nil || got.Unmended.Text != "pytest" || got.LastReply != "Done.\nAPI_KEY=[masked]" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestNoPartOfAKeyIsQuoted(t *testing.T) {
 	t.Parallel()
 	key := "ghp_" + "q7Zt2LmX9vKd4RbW8nHs3YcF6gJp1TeU5aVo"

@@ -149,5 +149,10 @@ type Activity struct {
 	Commits     []Commit `json:"commits,omitempty"`
 	CommitCount int      `json:"commit_count"`
 	Proof       Proof    `json:"proof,omitzero"`
-	LastWords   *Quote   `json:"last_words,omitempty"`
+	// Unmended is the newest test or build that failed and has not passed since.
+	// Its Text is the command.
+	Unmended *Run `json:"unmended,omitempty"`
+	// LastWords is the start of the last reply. LastReply is all of it, masked.
+	LastWords *Quote `json:"last_words,omitempty"`
+	LastReply string `json:"-"`
 }

@@ -64,7 +64,8 @@ func AfterCompaction(ctx context.Context, all []agent.Agent, env agent.Env, dir,
 	return summary.String(), nil
 }
 
-// Since is what s did in dir's repository at or after since.
+// Since is what s did in dir's repository at or after since. A zero time
+// stands for the whole session.
 func Since(ctx context.Context, a agent.Agent, s agent.Session, dir string, since time.Time) (Activity, error) {
 	d, err := read(ctx, a, s, placeOf(dir), since)
 	if err != nil {
@@ -73,7 +74,8 @@ func Since(ctx context.Context, a agent.Agent, s agent.Session, dir string, sinc
 	return Activity{
 		Context: d.session.Context, Output: d.session.Output,
 		Commits: d.work.commits, CommitCount: d.work.commitCount,
-		Proof: d.work.proof(), LastWords: d.lastWords.shown(),
+		Proof: d.work.proof(), Unmended: d.work.notRunAgain(),
+		LastWords: d.lastWords.shown(), LastReply: printable(d.lastReply),
 	}, nil
 }
 
