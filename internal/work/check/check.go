@@ -18,7 +18,7 @@ type Spec struct {
 	// Command is run by sh -c in Dir. Without one the job only takes the snapshot, and passes.
 	Command string
 	Dir     string
-	// Env is the command's whole environment. If it is nil, it is the watcher's.
+	// Env is the command's whole environment. If it is empty, it is the watcher's.
 	Env []string
 	// Launcher is put before "sh -c COMMAND", to confine it.
 	Launcher []string

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -47,7 +48,7 @@ func Serve() error {
 	case err != nil:
 		result = Result{State: Lost, Problem: mask.Secrets(err.Error())}
 	default:
-		result.Fingerprint, result.Subject = tree.Fingerprint(), subject(spec)
+		result.Fingerprint, result.Subject = cmp.Or(result.Fingerprint, tree.Fingerprint()), subject(spec)
 		if err := keep(ctx, spec, tree, &result); err != nil {
 			result.Problem = mask.Secrets(err.Error())
 		}
@@ -94,7 +95,7 @@ func scan(ctx context.Context, spec Spec) (snapshot.Tree, error) {
 	return tree, nil
 }
 
-// judge returns the command's verdict, and the tree for which it holds.
+// judge returns the command's verdict, and the tree as the command left it.
 //
 // If the tree changes during a run that passes, either the command wrote files
 // or somebody edited it. Running the command again on the new tree settles
@@ -117,6 +118,7 @@ func judge(ctx context.Context, spec Spec) (Result, snapshot.Tree, error) {
 		before := tree
 		tree, err = scan(ctx, spec)
 		if err != nil || result.State != Passed {
+			result.Fingerprint = before.Fingerprint()
 			return result, tree, err
 		}
 		foreign = written.observe(before, tree)

@@ -50,6 +50,8 @@ type record struct {
 
 	// box is the item's box in the file as it was just read.
 	box int
+	// unchecked means that the stored notes already had the task as ticked, but not accepted.
+	unchecked bool
 }
 
 // list is a file's notes, brought up to date with the file.
@@ -109,6 +111,9 @@ func load(path string) (*list, error) {
 		return nil, fmt.Errorf("the notes on %s cannot be read; to start the list again, remove %s: %w", path, notesPath(l.path), err)
 	}
 	l.stored = stored
+	for _, r := range l.notes.Records {
+		r.unchecked = r.task().Claim == Ticked
+	}
 	return l, l.refresh()
 }
 

@@ -31,9 +31,10 @@ func Validate(path string) error {
 	return err
 }
 
-// Begin is for a new `on`. It offers the tasks that were set aside again. live
-// lists the lines of work that are watched. If none of them uses this file, a
-// new night begins, and the boxes are believed as the owner has left them.
+// Begin is for a new `on`. It offers again the tasks that were set aside, and
+// those that the owner has unticked. live lists the lines of work that are
+// watched. If none of them is at work on this file, a new night begins: the
+// counts start again, and ticks made since the last night are the owner's.
 func Begin(path, workID string, live []string) (Status, error) {
 	if err := Validate(path); err != nil {
 		return Status{}, err
@@ -41,13 +42,15 @@ func Begin(path, workID string, live []string) (Status, error) {
 	var status Status
 	err := update(path, func(l *list) error {
 		l.release(live)
-		if len(l.notes.Workers) == 0 {
+		shared := slices.ContainsFunc(l.notes.Workers, func(id string) bool { return id != workID })
+		if !shared && l.heldBy(workID) == nil {
 			if err := l.startAfresh(); err != nil {
 				return err
 			}
 		}
 		for _, r := range l.notes.Records {
-			if r.State == Aside {
+			unticked := r.State == Finished && r.Boxed && !r.Ticked && !r.BoxDue && !r.Gone
+			if r.State == Aside || unticked {
 				r.reopen()
 			}
 		}
@@ -153,7 +156,8 @@ func (l *list) release(live []string) {
 	}
 }
 
-// startAfresh keeps only what the file cannot say: that a task with no box was finished.
+// startAfresh keeps only what the file cannot say: that a task with no box was
+// finished, and that a tick from an earlier night was never checked.
 func (l *list) startAfresh() error {
 	doc, err := readDocument(l.path, undecided)
 	if err != nil {
@@ -163,7 +167,7 @@ func (l *list) startAfresh() error {
 	l.unsettled = false
 	l.notes.Records = slices.DeleteFunc(l.notes.Records, func(r *record) bool { return r.Gone })
 	for _, r := range l.notes.Records {
-		done := r.Ticked
+		done := r.Ticked && !r.unchecked
 		if !r.Boxed || r.BoxDue {
 			done = r.State == Finished || r.State == DoneBefore
 		}

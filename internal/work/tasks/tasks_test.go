@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -163,6 +164,36 @@ func TestRunningAheadAndTheNextNight(t *testing.T) {
 	s, err := Begin(path, "c", nil)
 	if err != nil || s.Counts != (Counts{NotBegun: 2, DoneBefore: 1}) || s.Next.Number != 1 {
 		t.Fatalf("%+v, %v", s, err)
+	}
+}
+
+func TestAnUncheckedTickOutlastsTheNight(t *testing.T) {
+	path := newFile(t, "- [ ] one\n")
+	takeNext(t, path, "a")
+	save(t, path, "- [x] one\n")
+	must(t, GiveBack(path, "a"))
+	if s, err := Begin(path, "b", nil); err != nil || s.Next == nil || s.Next.Claim != Ticked {
+		t.Fatalf("%+v, %v", s, err)
+	}
+}
+
+// BenchmarkLook reads the largest list, when nothing has changed and when every task was reworded.
+func BenchmarkLook(b *testing.B) {
+	b.Setenv("XDG_STATE_HOME", b.TempDir())
+	path := filepath.Join(b.TempDir(), "TONIGHT.md")
+	var source strings.Builder
+	for i := range MaxTasks {
+		fmt.Fprintf(&source, "- [ ] mend bug %d\n%s", i, strings.Repeat("  a line of detail, of about forty bytes\n", 24))
+	}
+	save(b, path, source.String())
+	must(b, Sync(path, nil))
+	for _, verb := range []string{"mend", "fix"} {
+		save(b, path, strings.ReplaceAll(source.String(), "mend", verb))
+		b.Run(verb, func(b *testing.B) {
+			for b.Loop() {
+				look(b, path, "a")
+			}
+		})
 	}
 }
 
