@@ -146,11 +146,4 @@ func Stop(id string) error {
 }
 
 // prune removes what is as old as the snapshots that are dropped.
-func prune(now time.Time) {
-	entries, _ := os.ReadDir(folder())
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > snapshot.Lifetime {
-			_ = os.RemoveAll(filepath.Join(folder(), entry.Name()))
-		}
-	}
-}
+func prune(now time.Time) { dirs.RemoveOld(folder(), now.Add(-snapshot.Lifetime)) }
