@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/orient/hook/debt"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/store"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
 )
 
@@ -39,8 +38,8 @@ func (r Runner) briefing(in Input) string {
 		return strings.TrimSpace(text)
 	})
 	// A request still waiting was meant for a context that is gone.
-	panenote.Take(in.SessionID)
-	if path := gate.Sessions.Path(in.SessionID); in.Compacted && in.SessionID != "" {
+	panenote.WithdrawAll(in.SessionID)
+	if path := store.Sessions.Path(in.SessionID); in.Compacted && in.SessionID != "" {
 		// So is the legend: the next stamp tells everything again.
 		_ = store.Save(path, session{Stamped: store.Load[session](path).Stamped})
 	}

@@ -148,7 +148,7 @@ func (r Runner) Run(name Name, in Input) string {
 			a.Specific.Context = panenote.Take(in.SessionID)
 		}
 	case SessionEnd:
-		panenote.Take(in.SessionID)
+		panenote.WithdrawAll(in.SessionID)
 		_ = probe(func(context.Context) error { return r.StartSync() })()
 	default:
 	}

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/store"
+	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
 )
 
@@ -45,7 +44,7 @@ func uncommitted(ctx context.Context, dir string) string {
 	if err != nil {
 		return ""
 	}
-	path := gate.Trees.Path(repo.Root)
+	path := store.Trees.Path(repo.Root)
 	if len(status.Entries) == 0 {
 		_ = os.Remove(path)
 		return ""

@@ -9,7 +9,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/store"
+	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
 )
 
@@ -28,7 +28,7 @@ type session struct {
 }
 
 func (r Runner) stamp(in Input) string {
-	path := gate.Sessions.Path(in.SessionID)
+	path := store.Sessions.Path(in.SessionID)
 	told := store.Load[session](path)
 	if !gate.Due(told.Stamped, r.Now) {
 		return ""

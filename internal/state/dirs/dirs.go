@@ -1,7 +1,10 @@
 // Package dirs names the folders where practice-watch keeps a user's files.
 package dirs
 
-import "os"
+import (
+	"os"
+	"time"
+)
 
 // Config is XDG_CONFIG_HOME, or ~/.config.
 func Config() string { return xdg("XDG_CONFIG_HOME", ".config") }
@@ -40,4 +43,14 @@ func Sockets() []string {
 		}
 	}
 	return sockets
+}
+
+// Changed is a file whose modification time moves when a watcher should look at
+// once: a watched agent has ended its turn, or has opened a dialog.
+func Changed() string { return State() + "/changed" }
+
+// TouchChanged tells a waiting watcher to look. A failure only delays that look.
+func TouchChanged() {
+	_ = os.MkdirAll(State(), 0o700)
+	_ = os.WriteFile(Changed(), []byte(time.Now().Format(time.RFC3339Nano)+"\n"), 0o600)
 }

@@ -65,3 +65,27 @@ func TestARequestIsTakenOnce(t *testing.T) {
 		t.Errorf("taken %d times, or the wrong request was kept", taken.Load())
 	}
 }
+
+func TestEachTopicHasItsOwnRequestAndProgress(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	expect := func(when string, handover, windDown Progress) {
+		t.Helper()
+		if h, w := Handover.Progress("s"), WindDown.Progress("s"); h != handover || w != windDown {
+			t.Errorf("%s: the handover is at %d and the wind-down at %d", when, h, w)
+		}
+	}
+	expect("at first", NotAsked, NotAsked)
+	must(t, Handover.Ask("/s", "%1", "s", "hand over"))
+	must(t, WindDown.Ask("/s", "%1", "s", "wind down"))
+	expect("asked", Waiting, Waiting)
+	if got := Take("s"); got != "hand over\n\nwind down" {
+		t.Errorf("took %q", got)
+	}
+	expect("taken", Delivered, Delivered)
+	must(t, WindDown.Ask("/s", "%1", "s", "again"))
+	expect("asked again", Delivered, Waiting)
+	WindDown.Withdraw("s")
+	expect("withdrawn", Delivered, NotAsked)
+	Forget("/s", "%1")
+	expect("forgotten", NotAsked, NotAsked)
+}

@@ -2,25 +2,10 @@ package gate
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
 )
-
-func TestFoldersAreUnderTheStateFolder(t *testing.T) {
-	for _, home := range []string{"/home/a", "", "relative"} {
-		for _, xdg := range []string{"", "/state", "relative"} {
-			t.Setenv("HOME", home)
-			t.Setenv("XDG_STATE_HOME", xdg)
-			if got, want := filepath.Dir(Sessions.Path("../../x")), filepath.Join(dirs.State(), string(Sessions)); got != want {
-				t.Errorf("HOME=%q XDG_STATE_HOME=%q: %s, want %s", home, xdg, got, want)
-			}
-		}
-	}
-}
 
 func TestPane(t *testing.T) {
 	t.Setenv("TMUX_PANE", "%3")
