@@ -114,12 +114,15 @@ func (m matching) byKey(records []*record, key func(Text) Text) {
 		}
 		k := key(r.Text)
 		at := slices.IndexFunc(places[k], func(i int) bool { return r.Ticked && m.items[i].ticked })
-		if at < 0 {
+		switch {
+		case at >= 0:
+			m.pair(r, places[k][at])
+			places[k] = slices.Delete(places[k], at, at+1)
+		case r.Gone && r.Ticked:
+			// A ticked task was deleted. Written again with an empty box, it is a new one.
+		default:
 			groups[k] = append(groups[k], r)
-			continue
 		}
-		m.pair(r, places[k][at])
-		places[k] = slices.Delete(places[k], at, at+1)
 	}
 	for k, group := range groups {
 		// If some repeats were deleted, take them to be the ones furthest along, so that no open task is lost.
@@ -156,7 +159,7 @@ func mayBecome(r *record, it item, score float64) bool {
 	case Aside:
 		return score >= retouched
 	default:
-		return it.ticked || it.box == 0 && score >= retouched
+		return it.ticked || !r.Ticked && score >= retouched
 	}
 }
 
