@@ -5,6 +5,7 @@ package agent
 
 import (
 	"iter"
+	"path/filepath"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
@@ -31,6 +32,7 @@ type Agent interface {
 	Screens
 	Records
 	Commands
+	Settings
 }
 
 // Screens reads what an agent draws.
@@ -67,13 +69,41 @@ type Commands interface {
 	// Runs reports whether argv, as the process table has it, is this agent's
 	// interactive program, bare or under its interpreter.
 	Runs(argv []string) bool
-	// Fresh is argv less its prompt and any option that resumes or names a session.
+	// Fresh is argv less its prompt and any option that resumes or names a
+	// session, or makes a worktree. It is run in the folder where the old agent worked.
 	Fresh(argv []string) []string
 	// Resume is Fresh plus the option that continues the given session.
 	Resume(argv []string, sessionID string) []string
-	// Asks reports whether p's permission mode will stop it at the first
-	// command, and how to change that.
+	// WithMode changes the result of Fresh or Resume so that the new agent starts
+	// in the permission mode that the old one's records or hooks last named. An
+	// empty mode changes nothing. One that is not known counts as the strictest
+	// in which the agent can still work.
+	WithMode(argv []string, mode string) []string
+}
+
+// Settings reads an agent's settings files and environment.
+type Settings interface {
+	// Folder is where the agent keeps its settings, or "" if env does not say.
+	Folder(env Env) string
+	// Permits says what p may do without opening a dialog. mode is the one that
+	// its records or hooks last named. With none, its command line and settings decide.
+	Permits(p Process, mode string) Permits
+	// Asks reports whether p will stop for permission in ordinary work, and what to do about it.
 	Asks(p Process) (asks bool, fix string)
+	// Window is the context window in tokens that p has with a model, or 0 if it is not known.
+	Window(p Process, model string) int
+	// StartEnv lists the KEY=value entries to add when the watcher starts this agent.
+	StartEnv() []string
+	// Variables names the agent's own variables that Storable does not know by their endings.
+	Variables() []string
+}
+
+// Permits is what an agent may do without opening a dialog. In doubt both are false.
+type Permits struct {
+	// Commands means any shell command, outside a sandbox that would hide tmux from it.
+	Commands bool
+	// Files means writing a file in its own folder.
+	Files bool
 }
 
 // Modal is an Agent whose box may be in vim's normal mode with no sign of it.
@@ -105,6 +135,22 @@ type Offering interface {
 // Env looks up an environment variable. Readers take HOME and each agent's
 // config-folder setting from it, never from the watcher's own environment.
 type Env func(key string) string
+
+// Get is a variable's value. An environment that could not be read is nil, and has none.
+func (e Env) Get(key string) string {
+	if e == nil {
+		return ""
+	}
+	return e(key)
+}
+
+// Folder is the folder that a variable names, or else a folder in the home. It is "" if there is no home.
+func (e Env) Folder(key, inHome string) string {
+	if e.Get(key) != "" || e.Get("HOME") == "" {
+		return e.Get(key)
+	}
+	return filepath.Join(e.Get("HOME"), inHome)
+}
 
 // Process is a running agent.
 type Process struct {

@@ -120,3 +120,38 @@ func (g Grammar) Value(words []string, spellings ...string) (value string, prese
 	}
 	return value, present
 }
+
+// Replace takes the named options out of words, and puts others after the last
+// option that is left. Positional words stay.
+func (g Grammar) Replace(words, drop []string, with ...string) []string {
+	end := slices.Index(words, "--")
+	if end < 0 {
+		end = len(words)
+	}
+	var kept []string
+	for _, arg := range g.Split(words[:end]) {
+		if !slices.Contains(drop, arg.Option) {
+			kept = append(kept, arg.Words...)
+		}
+	}
+	return slices.Concat(kept, with, words[end:])
+}
+
+// Values returns every value given to any of the spellings of one option.
+func (g Grammar) Values(words []string, spellings ...string) []string {
+	var values []string
+	for _, arg := range g.Split(words) {
+		if slices.Contains(spellings, arg.Option) {
+			values = append(values, arg.Values...)
+		}
+	}
+	return values
+}
+
+// Within resolves a path that may be relative to dir.
+func Within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

@@ -15,7 +15,23 @@ type Reading struct {
 	// command, on one line. It stays the same while the selection moves, and
 	// differs between two dialogs. An expired login or empty credit is Blocked
 	// too, with the agent's message here.
+	// Keys in it are masked.
 	Question string
+	// Dialog is set where Blocked means that a dialog is open.
+	Dialog *Dialog
+	// Survey means that the dialog is only a request for feedback, which takes a
+	// bare digit as its answer. Box is set too.
+	Survey bool
+	// Exhausted means Blocked because credit or a login has run out, so that
+	// another agent could do the work. A refusal is not that.
+	Exhausted bool
+	// TitleOnly means that only the pane's title says Working, and a title can go
+	// stale. Beneath is then the state that the rows show, and the other fields
+	// describe that state.
+	TitleOnly bool
+	Beneath   State
+	// Driven means that the agent's own goal or loop will start its next turn.
+	Driven bool
 	// Box is the input box, or nil if no ordinary one is on screen: a shell
 	// mode or vim's normal mode is not ordinary.
 	Box *Box
@@ -70,4 +86,8 @@ type Limit struct {
 	Continues bool
 	// Escapable means that the limit menu is open and offers Esc to cancel.
 	Escapable bool
+	// Cancellable means that the agent offers Esc to cancel going on by itself.
+	Cancellable bool
+	// ResumeCommand is what must be typed after the reset, where a message would not do.
+	ResumeCommand string
 }

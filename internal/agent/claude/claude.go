@@ -2,11 +2,7 @@
 // command line.
 package claude
 
-import (
-	"path/filepath"
-
-	"github.com/practice-watch/practice-watch/internal/agent"
-)
+import "github.com/practice-watch/practice-watch/internal/agent"
 
 // Agent is Claude Code. The zero value is ready to use.
 type Agent struct{}
@@ -21,19 +17,4 @@ func (Agent) Name() agent.Name { return name }
 // Known lists the versions whose real screens or transcripts were read.
 func (Agent) Known() []string {
 	return []string{"2.1.19", "2.1.23", "2.1.29", "2.1.201", "2.1.210", "2.1.233", "2.1.278", "2.1.301", "2.1.314", "2.1.328"}
-}
-
-// configDir is where Claude Code keeps its settings and records, or "" if env
-// does not say.
-func configDir(env agent.Env) string {
-	if env == nil {
-		return ""
-	}
-	if dir := env("CLAUDE_CONFIG_DIR"); dir != "" {
-		return dir
-	}
-	if home := env("HOME"); home != "" {
-		return filepath.Join(home, ".claude")
-	}
-	return ""
 }

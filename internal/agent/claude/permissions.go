@@ -12,51 +12,86 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
+// The permission modes, as the command line, the records and the hooks name them.
+const (
+	manualMode  = "default"
+	planMode    = "plan"
+	editsMode   = "acceptEdits"
+	dontAskMode = "dontAsk"
+	autoMode    = "auto"
+	bypassMode  = "bypassPermissions"
+)
+
+const skipPermissions = "--dangerously-skip-permissions"
+
+// Permits goes by the mode, and by the rules that name a whole tool.
+func (Agent) Permits(p agent.Process, mode string) agent.Permits {
+	all := settingsOf(p)
+	if mode == "" {
+		mode = startMode(p, all)
+	}
+	allowed := rules(p, all.list("permissions.allow"), "--allowedTools", "--allowed-tools")
+	barred := rules(p, slices.Concat(all.list("permissions.ask"), all.list("permissions.deny")), "--disallowedTools", "--disallowed-tools")
+	free := mode == autoMode || mode == bypassMode
+	commands := free || covers(allowed, "Bash")
+	files := free || mode == editsMode || covers(allowed, "Write") || covers(allowed, "Edit")
+	return agent.Permits{
+		Commands: commands && mode != planMode && !covers(barred, "Bash") && !all.last("sandbox.enabled").Bool(),
+		Files:    files && mode != planMode && !covers(barred, "Write") && !covers(barred, "Edit"),
+	}
+}
+
 // Asks reports whether p will stop for permission at its first shell command.
 func (Agent) Asks(p agent.Process) (asks bool, fix string) {
-	words := options(p.Argv)
-	var mode string
-	var allowed []string
-	var sandboxed, sandboxAsks bool
-	st, _ := statusOf(configDir(p.Env), p)
-	recent := startsInAutoMode(st.version)
-	if recent {
-		mode = "auto"
-	}
-	var noAuto bool
-	for _, settings := range settingsOf(p) {
-		if v := settings.Get("permissions.defaultMode").Str; v != "" {
-			// A repository may not turn off its visitor's permission checks.
-			if mode = v; settings.inProject && (v == "auto" || v == "bypassPermissions" && recent) {
-				mode = "default"
-			}
-		}
-		noAuto = noAuto || settings.Get("disableAutoMode").Str == "disable" || settings.Get("permissions.disableAutoMode").Str == "disable"
-		if v := settings.Get("sandbox.enabled"); v.Exists() {
-			sandboxed = v.Bool()
-		}
-		if v := settings.Get("sandbox.autoAllowBashIfSandboxed"); v.Exists() {
-			sandboxAsks = !v.Bool()
-		}
-		for _, rule := range settings.Get("permissions.allow").Array() {
-			allowed = append(allowed, rule.String())
-		}
-	}
-	for _, arg := range grammar().Split(words) {
-		switch arg.Option {
-		case "--dangerously-skip-permissions":
-			return false, ""
-		case "--permission-mode":
-			mode = strings.Join(arg.Values, "")
-		case "--allowedTools", "--allowed-tools":
-			allowed = append(allowed, strings.FieldsFunc(strings.Join(arg.Values, ","), func(r rune) bool { return r == ',' || r == ' ' })...)
-		}
-	}
-	anyCommand := sandboxed && !sandboxAsks || slices.Contains(allowed, "Bash") || slices.Contains(allowed, "Bash(*)")
-	if mode == "auto" && !noAuto || mode == "bypassPermissions" || mode == "dontAsk" || anyCommand && mode != "plan" {
+	all := settingsOf(p)
+	mode := startMode(p, all)
+	sandboxed := all.last("sandbox.enabled").Bool() && all.last("sandbox.autoAllowBashIfSandboxed").Type != gjson.False
+	anyCommand := sandboxed || covers(rules(p, all.list("permissions.allow"), "--allowedTools", "--allowed-tools"), "Bash")
+	if mode == autoMode || mode == bypassMode || mode == dontAskMode || anyCommand && mode != planMode {
 		return false, ""
 	}
 	return true, "start it with --permission-mode auto, or allow its commands under permissions.allow in .claude/settings.json"
+}
+
+// rules adds the tools that an option lists to those from the settings.
+func rules(p agent.Process, fromSettings []string, spellings ...string) []string {
+	given := strings.Join(grammar().Values(options(p.Argv), spellings...), ",")
+	return append(fromSettings, strings.FieldsFunc(given, func(r rune) bool { return r == ',' || r == ' ' })...)
+}
+
+// covers reports whether one of the rules is for every use of a tool.
+func covers(rules []string, tool string) bool {
+	return slices.Contains(rules, tool) || slices.Contains(rules, tool+"(*)")
+}
+
+// startMode is the mode in which p began.
+func startMode(p agent.Process, all settings) string {
+	words := options(p.Argv)
+	if _, skips := grammar().Value(words, skipPermissions); skips {
+		return bypassMode
+	}
+	mode := manualMode
+	recent := startsInAutoMode(versionOf(p))
+	if recent {
+		mode = autoMode
+	}
+	for _, file := range all {
+		switch set := file.Get("permissions.defaultMode").Str; {
+		case set == "":
+		case file.inProject && (set == autoMode || set == bypassMode && recent):
+			// A repository may not turn off its visitor's permission checks.
+			mode = manualMode
+		default:
+			mode = set
+		}
+	}
+	if given, _ := grammar().Value(words, "--permission-mode"); given != "" {
+		mode = given
+	}
+	if mode == autoMode && (all.last("disableAutoMode").Str == "disable" || all.last("permissions.disableAutoMode").Str == "disable") {
+		return manualMode
+	}
+	return mode
 }
 
 // startsInAutoMode reports whether a version's own default is the auto mode.
@@ -66,38 +101,50 @@ func startsInAutoMode(version string) bool {
 	return err == nil && slices.Compare(v[:], []int{2, 1, 283}) >= 0
 }
 
-type settingsFile struct {
-	gjson.Result
-	inProject bool
+// versionOf is the version that p runs, or "". Its status file appears late,
+// so until then the installed program has to tell.
+func versionOf(p agent.Process) string {
+	if st, ok := statusOf(configDir(p.Env), p); ok && st.version != "" {
+		return st.version
+	}
+	n := programLength(p.Argv)
+	if n == 0 {
+		return ""
+	}
+	program := strings.TrimRight(p.Argv[n-1], " ")
+	dirs := []string{p.Dir}
+	if !strings.Contains(program, "/") {
+		dirs = filepath.SplitList(p.Env.Get("PATH"))
+	}
+	for _, dir := range dirs {
+		path, err := filepath.EvalSymlinks(agent.Within(dir, program))
+		if err != nil {
+			continue
+		}
+		if before, _, fromNPM := strings.Cut(path, "/@anthropic-ai/claude-code/"); fromNPM {
+			manifest, _ := textfile.Read(before + "/@anthropic-ai/claude-code/package.json")
+			return gjson.Get(manifest, "version").Str
+		}
+		return filepath.Base(path) // the installer names each binary after its version
+	}
+	return ""
 }
 
-// settingsOf reads the settings that apply to p, weakest first.
-func settingsOf(p agent.Process) []settingsFile {
-	words := options(p.Argv)
-	sources, chosen := grammar().Value(words, "--setting-sources")
-	var all []settingsFile
-	add := func(path string, inProject bool) {
-		// Claude Code itself goes on without a file that it cannot read.
-		if text, err := textfile.Read(path); err == nil && gjson.Valid(text) {
-			all = append(all, settingsFile{gjson.Parse(text), inProject})
+// WithMode skips permissions only if argv allowed that: a record is a file that the agent can write.
+func (Agent) WithMode(argv []string, mode string) []string {
+	if mode == "" || len(argv) == 0 {
+		return argv
+	}
+	words := options(argv)
+	switch mode {
+	case bypassMode:
+		if _, allowed := grammar().Value(words, "--allow-dangerously-skip-permissions"); !allowed {
+			return argv
 		}
+	case planMode, editsMode, dontAskMode, autoMode:
+	default:
+		mode = manualMode
 	}
-	for _, file := range []struct{ source, dir, name string }{
-		{"user", configDir(p.Env), "settings.json"},
-		{"project", p.Dir, ".claude/settings.json"},
-		{"local", p.Dir, ".claude/settings.local.json"},
-	} {
-		if file.dir != "" && (!chosen || strings.Contains(sources, file.source)) {
-			add(filepath.Join(file.dir, file.name), file.source != "user")
-		}
-	}
-	switch given, _ := grammar().Value(words, "--settings"); {
-	case strings.HasPrefix(strings.TrimSpace(given), "{"):
-		all = append(all, settingsFile{Result: gjson.Parse(given)})
-	case filepath.IsAbs(given):
-		add(given, false)
-	case given != "":
-		add(filepath.Join(p.Dir, given), false)
-	}
-	return all
+	words = grammar().Replace(words, []string{skipPermissions, "--permission-mode"}, "--permission-mode", mode)
+	return slices.Concat(argv[:max(programLength(argv), 1)], words)
 }

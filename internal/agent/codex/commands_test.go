@@ -42,7 +42,7 @@ func TestFreshAndResume(t *testing.T) {
 		{"codex --yolo hi -C ../shop", "codex --yolo -C ../shop", "codex resume ID --yolo -C ../shop"},
 		{"node /bin/codex -c 'a=\"b c\"' resume 019a --all -mo3 go", "node /bin/codex -c 'a=\"b c\"' -mo3", "node /bin/codex resume ID -c 'a=\"b c\"' -mo3"},
 		{"codex fork --last -i a.png b.png --add-dir=x", "codex --add-dir=x", "codex resume ID --add-dir=x"},
-		{"codex --worktree hi", "codex --worktree", "codex resume ID"},
+		{"codex --worktree hi", "codex", "codex resume ID"},
 	} {
 		old := argv(t, c[0])
 		if got := (Agent{}).Fresh(old); !slices.Equal(got, argv(t, c[1])) {

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"io/fs"
 	"iter"
 	"os"
@@ -15,10 +14,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/rawjson"
 	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
-
-func home(env agent.Env) string {
-	return cmp.Or(env("CODEX_HOME"), filepath.Join(env("HOME"), ".codex"))
-}
 
 // rollout is one session's file, with what its first line says.
 type rollout struct {

@@ -54,7 +54,7 @@ func (d *decoder) call() bool {
 		tool.Command = cmp.Or(args.Get("cmd").Str, args.Get("command").Str, commandLine(args.Get("command")))
 		tool.Dir = cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str)
 		if strings.Contains(tool.Command, "apply_patch") {
-			tool.Files = patchedFiles(tool.Command, within(d.dir, tool.Dir))
+			tool.Files = patchedFiles(tool.Command, agent.Within(d.dir, tool.Dir))
 		}
 	case "write_stdin":
 		if began, ok := d.started[d.arguments().Get("session_id").Raw]; ok {
@@ -82,7 +82,7 @@ func patchedFiles(patch, dir string) []string {
 	for line := range strings.Lines(patch) {
 		if wording.Starts(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
 			_, path, _ := strings.Cut(line, ": ")
-			files = append(files, within(dir, strings.TrimSpace(path)))
+			files = append(files, agent.Within(dir, strings.TrimSpace(path)))
 		}
 	}
 	return files
@@ -134,9 +134,9 @@ func (d *decoder) nestedCommand(item transcript.Object) {
 func (d *decoder) nestedPatch(id string, patch gjson.Result, applied bool) {
 	tool := agent.Tool{ID: id, Name: "apply_patch"}
 	for path, change := range patch.Get("changes").ForEach {
-		tool.Files = append(tool.Files, within(d.dir, path.Str))
+		tool.Files = append(tool.Files, agent.Within(d.dir, path.Str))
 		if moved := change.Get("move_path").Str; moved != "" {
-			tool.Files = append(tool.Files, within(d.dir, moved))
+			tool.Files = append(tool.Files, agent.Within(d.dir, moved))
 		}
 	}
 	outcome := agent.Failed

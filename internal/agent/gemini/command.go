@@ -1,16 +1,12 @@
 package gemini
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 // grammar holds today's options and those of older versions. A list is given
@@ -110,54 +106,10 @@ func (Agent) Runs(argv []string) bool {
 // Fresh is argv less its prompt and whatever picks a session.
 func (Agent) Fresh(argv []string) []string {
 	program, args := split(argv)
-	return slices.Concat(program, grammar().Without(args, spellings("-p --prompt -i --prompt-interactive -r --resume --session-id --session-file")...))
+	return slices.Concat(program, grammar().Without(args, spellings("-p --prompt -i --prompt-interactive -r --resume --session-id --session-file -w --worktree")...))
 }
 
 // Resume is Fresh plus --resume.
 func (a Agent) Resume(argv []string, sessionID string) []string {
 	return append(a.Fresh(argv), "--resume", sessionID)
-}
-
-// Asks reports whether shell commands need approval. Only YOLO mode, or
-// allowing the whole shell tool, spares them that.
-func (Agent) Asks(p agent.Process) (bool, string) {
-	_, args := split(p.Argv)
-	var allowed []string
-	var yolo bool
-	for _, arg := range grammar().Split(args) {
-		switch value := strings.Join(arg.Values, ""); arg.Option {
-		case "-y", "--yolo":
-			yolo = value != "false"
-		case "--approval-mode", "--approvalMode":
-			yolo = value == "yolo"
-		case "--allowed-tools", "--allowedTools":
-			allowed = append(allowed, strings.Split(value, ",")...)
-		}
-	}
-	if allowed == nil {
-		allowed = slices.Concat(allowedTools(configDir(p.Env)), allowedTools(filepath.Join(p.Dir, ".gemini")))
-	}
-	if yolo || slices.ContainsFunc(allowed, func(tool string) bool {
-		tool = strings.TrimSpace(tool)
-		return tool == shellTool || tool == "ShellTool"
-	}) {
-		return false, ""
-	}
-	return true, "start it with --approval-mode yolo, or list the commands it may run under tools.allowed in ~/.gemini/settings.json"
-}
-
-// allowedTools reads tools.allowed. Settings that cannot be read allow nothing.
-func allowedTools(dir string) []string {
-	if !filepath.IsAbs(dir) {
-		return nil
-	}
-	text, err := textfile.Read(filepath.Join(dir, "settings.json"))
-	if err != nil {
-		return nil
-	}
-	var settings struct{ Tools struct{ Allowed []string } }
-	if data, err := hujson.Standardize([]byte(text)); err != nil || json.Unmarshal(data, &settings) != nil {
-		return nil
-	}
-	return settings.Tools.Allowed
 }

@@ -68,7 +68,8 @@ func TestFreshAndResume(t *testing.T) {
 func TestAsks(t *testing.T) {
 	for _, c := range []struct {
 		line, settings string
-		want           bool
+		// want means that it asks before any command, and not only about build files.
+		want bool
 	}{
 		{"gemini", "", true},
 		{"gemini -y", "", false},
@@ -81,7 +82,7 @@ func TestAsks(t *testing.T) {
 	} {
 		h := newHome(t)
 		write(t, filepath.Join(h.config, "settings.json"), c.settings)
-		if asks, fix := (Agent{}).Asks(agent.Process{Argv: words(t, c.line), Env: h.env}); asks != c.want || asks == (fix == "") {
+		if asks, fix := (Agent{}).Asks(agent.Process{Argv: words(t, c.line), Env: h.env}); !asks || strings.HasPrefix(fix, "start it") != c.want {
 			t.Errorf("%s with %q: asks %t, fix %q", c.line, c.settings, asks, fix)
 		}
 	}

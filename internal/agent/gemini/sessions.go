@@ -16,16 +16,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
-// configDir is ~/.gemini, or "" if there is no home. GEMINI_CLI_HOME stands in for the home itself.
-func configDir(env agent.Env) string {
-	for _, key := range []string{"GEMINI_CLI_HOME", "HOME"} {
-		if env != nil && env(key) != "" {
-			return filepath.Join(env(key), ".gemini")
-		}
-	}
-	return ""
-}
-
 // projects lists the folders under tmp that belong to a working directory that
 // passes wanted. Newer versions name them in a registry. Older ones use a hash
 // of the directory, which can only be tried for directories that are known.
