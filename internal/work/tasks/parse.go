@@ -51,18 +51,20 @@ type block struct {
 var (
 	// itemStart matches a list marker and a box, if they are there. Its group is what the box holds.
 	itemStart = regexp.MustCompile(`^[ \t]*(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$))?(?:\[([ xX]?)\](?:[ \t]+|$))?`)
-	// The Markdown parser's time grows with the square of the nesting.
-	deepNesting = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){64}`)
+	// nesting matches the indentation and the markers of lists and quotes that start a line.
+	nesting = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t]))+`)
+	// Text that was pasted from a web page has no-break spaces. One inside a box
+	// stays, because that box could not be ticked by changing one byte.
+	plainSpaces = strings.NewReplacer("[\u00a0", "[\u00a0", "\u00a0", " ")
 )
 
 // parse reads the tasks in source, which has \n line ends. Once a file's form
 // is known it is passed in, so that deleting the last box does not turn the
 // preamble into tasks, and adding a first box does not hide the other items.
 func parse(source string, known form) (document, error) {
-	for number, line := range strings.Split(source, "\n") {
-		if len(line) >= 64 && deepNesting.MatchString(line) {
-			return document{}, fmt.Errorf("line %d nests lists or quotes 64 deep", number+1)
-		}
+	source = plainSpaces.Replace(source)
+	if err := checkNesting(source); err != nil {
+		return document{}, err
 	}
 	blocks := topLevel(source)
 	doc := document{form: known}
@@ -95,6 +97,22 @@ func parse(source string, known form) (document, error) {
 		doc.items = append(doc.items, it)
 	}
 	return doc, nil
+}
+
+// checkNesting refuses what would take the Markdown parser long. It visits
+// every open list at each line, blank lines included.
+func checkNesting(source string) error {
+	const maxColumns, maxVisits = 200, 2_000_000
+	number, deepest, visits := 0, 0, 0
+	for line := range strings.Lines(source) {
+		number++
+		deepest = max(deepest, len(nesting.FindString(line[:min(len(line), 2*maxColumns)])))
+		visits += deepest
+		if deepest > maxColumns || visits > maxVisits {
+			return fmt.Errorf("line %d nests lists or quotes too deeply for a file of this length", number)
+		}
+	}
+	return nil
 }
 
 func formOf(source string, blocks []block) form {

@@ -19,6 +19,7 @@ var samples = []struct {
 	{"numbers only", "1. one\n\tdetail\n2. two\n", "", []string{"one|detail", "two|"}},
 	{"lines", "# Tonight\none\n  detail\ntwo\n\n[ ] three\n```\nno\n```\n", "# Tonight", []string{"one|detail", "two|", "three|"}},
 	{"setext heading", "- [ ] one\n\nLater\n-----\n- [ ] two\n", "", []string{"one|", "two|"}},
+	{"no-break spaces", "-\u00a0[ ]\u00a0one\n", "", []string{"one|"}},
 	{"empty", "# Tonight\n- [ ]\n", "", nil},
 }
 
@@ -40,6 +41,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"has no task":          "# Tonight\n",
 		"more than 1000 tasks": strings.Repeat("- [ ] a\n", MaxTasks+1),
 		"larger than":          strings.Repeat("a", 1<<20+1),
+		"too deeply":           strings.Repeat("- ", 50) + "a" + strings.Repeat("\n", 500_000),
 		"line 2 nests":         "a\n" + strings.Repeat("> - ", 100_000),
 	} {
 		if err := Validate(newFile(t, source)); !strings.Contains(fmt.Sprint(err), want) {
