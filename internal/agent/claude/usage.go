@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
@@ -36,6 +37,18 @@ func (Agent) Usage(s agent.Session, since time.Time, cursor *agent.Cursor) (agen
 		}
 	}
 	return usage, nil
+}
+
+func statusLineUsage(sessionID string) agent.Usage {
+	var usage agent.Usage
+	note, _ := panenote.ReadUsage(sessionID)
+	if note.CostUSD != nil {
+		usage.Total = agent.CostTotal{USD: *note.CostUSD, At: note.At}
+	}
+	if note.Week != nil {
+		usage.Week = agent.Week{Percent: note.Week.Percent, At: note.At, ResetsAt: note.Week.Resets}
+	}
+	return usage
 }
 
 func meteredResponse(line []byte) (agent.Response, bool) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 )
 
 const records = "../../test/realagents/testdata/"
@@ -146,6 +147,40 @@ func TestClaudeSubagentsAndForks(t *testing.T) {
 	must(t, os.Remove(first.Session.Path))
 	if used := wantTokens(t, first, 302_050); used.TokensGauge.State != Unmeasurable {
 		t.Fatalf("%+v", used)
+	}
+}
+
+func TestClaudeCostAndWeek(t *testing.T) {
+	dir := newState(t)
+	add(t, dir+"/first.jsonl", claudeLine("old", -5, 0))
+	if used := pass(t, source("claude", "first", dir+"/first.jsonl")); used.CostGauge.State != Unmeasurable || !strings.Contains(used.WeekGauge.Fix, "--usage") {
+		t.Fatalf("without the status line: %+v", used)
+	}
+	var src Source
+	for minutes, step := range []struct {
+		session     string
+		pid         int
+		total, want float64
+	}{
+		{"first", 1, 10, 0}, // spent before the order
+		{"first", 1, 12, 2},
+		{"cleared", 1, 13, 3}, // the total went on through /clear
+		{"cleared again", 1, 1, 4},
+		{"successor", 2, 2, 6},
+	} {
+		src = source("claude", step.session, dir+"/"+step.session+".jsonl")
+		src.PID = step.pid
+		add(t, src.Session.Path, claudeLine(fmt.Sprint(minutes), minutes, 0))
+		at := ordered.Add(time.Duration(minutes) * time.Minute)
+		must(t, panenote.WriteUsage(step.session, panenote.Usage{CostUSD: &step.total, Week: &panenote.PlanUse{Percent: 50 + step.want}, At: at}))
+		used := pass(t, src)
+		if share, gauge := used.Of(Limit{USD: 8}); share != step.want/8 || gauge.State != Measured || used.WeekPercent != 50+step.want {
+			t.Fatalf("%+v: %+v", step, used)
+		}
+	}
+	add(t, src.Session.Path, claudeLine("later", 60, 0))
+	if used := pass(t, src); used.CostGauge.State != Unmeasurable || used.WeekGauge.State != Unmeasurable || used.USD != 6 {
+		t.Fatalf("after the status line stopped: %+v", used)
 	}
 }
 
