@@ -16,22 +16,37 @@ type find struct {
 	sure       bool
 }
 
-// Secrets replaces whatever may be a secret with Mark. Call it before cutting
-// text short: half a key is no longer recognised.
+// Secrets replaces whatever may be a secret with Mark, even if it is wrapped
+// across lines. Call it before cutting text short or joining its lines: a part
+// of a key is no longer recognised.
 func Secrets(text string) string {
-	finds := search(text)
+	return replace(text, searchRows(text, splitRows(text)))
+}
+
+// merge sorts finds, and makes one of those that overlap.
+func merge(finds []find) []find {
+	slices.SortFunc(finds, func(a, b find) int { return cmp.Compare(a.start, b.start) })
+	var merged []find
+	for _, f := range finds {
+		if last := len(merged) - 1; last >= 0 && f.start < merged[last].end {
+			merged[last].end = max(merged[last].end, f.end)
+		} else {
+			merged = append(merged, f)
+		}
+	}
+	return merged
+}
+
+func replace(text string, finds []find) string {
 	if len(finds) == 0 {
 		return text
 	}
-	slices.SortFunc(finds, func(a, b find) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
-	for _, f := range finds {
-		if f.start >= done {
-			out.WriteString(text[done:f.start])
-			out.WriteString(Mark)
-		}
-		done = max(done, f.end)
+	for _, f := range merge(finds) {
+		out.WriteString(text[done:f.start])
+		out.WriteString(Mark)
+		done = f.end
 	}
 	out.WriteString(text[done:])
 	return out.String()
