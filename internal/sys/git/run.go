@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -64,7 +65,12 @@ func (r Repo) run(ctx context.Context, options, env, args []string) ([]byte, err
 		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.Root),
 	})
 	var stdout, stderr bounded
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 50*time.Millisecond
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	// A child of git can hold the pipes open, so a cancelled command ends its whole
+	// group. That lets the wait for output be long enough for a busy machine.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Run(); err != nil {
 		why, _, _ := bytes.Cut(stderr, []byte("\n"))
 		return stdout, fmt.Errorf("git %s: %w: %s", args[0], errors.Join(ctx.Err(), err), why)
