@@ -30,6 +30,8 @@ type state struct {
 	// Repo is the working tree that the links lead into.
 	Repo  string `json:"repo"`
 	Paths []path `json:"paths"`
+	// Trouble is what the last sync could not do, in short sentences.
+	Trouble []string `json:"trouble,omitempty"`
 }
 
 // path is one file or folder of an agent's config.
@@ -64,6 +66,17 @@ func (s state) save() error {
 		return err
 	}
 	return renameio.WriteFile(own("state.json"), data, 0o600)
+}
+
+// Trouble says what the last sync left undone: a file is held back, the remote
+// is failing, or there is a conflict. Each line is short and holds no key. It
+// reads only the state file, and is empty while sync is off or all is well.
+func Trouble() []string {
+	s, err := load()
+	if err != nil && !errors.Is(err, ErrOff) {
+		return []string{err.Error()}
+	}
+	return s.Trouble
 }
 
 // Conflict reports whether the sync repository is stuck, and where it is. It
