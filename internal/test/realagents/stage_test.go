@@ -34,6 +34,7 @@ type night struct {
 	// pane is the one that is watched now.
 	pane  string
 	calls chan call
+	model mock.Model
 }
 
 // call is a request that waits for the model's reply.
@@ -56,13 +57,12 @@ func newNight(t *testing.T, r role) *night {
 	n := &night{T: t, role: r, calls: make(chan call)}
 	listener, err := net.Listen("tcp", address)
 	n.must(err)
-	go func() {
-		_ = http.Serve(listener, mock.Model(func(request mock.Request) mock.Reply {
-			reply := make(chan mock.Reply, 1)
-			n.calls <- call{request, reply}
-			return <-reply
-		}))
-	}()
+	n.model.Script = func(request mock.Request) mock.Reply {
+		reply := make(chan mock.Reply, 1)
+		n.calls <- call{request, reply}
+		return <-reply
+	}
+	go func() { _ = http.Serve(listener, &n.model) }()
 	for _, entry := range append(r.env, "WATCH_TMUX_SOCKET=night") {
 		key, value, _ := strings.Cut(entry, "=")
 		t.Setenv(key, value)

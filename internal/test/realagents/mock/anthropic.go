@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// anthropic is the Messages API, which Claude Code and opencode use.
+// anthropic is the Messages API, which Claude Code, opencode, pi and Copilot CLI use.
 type anthropic struct{}
 
 // blocks is a message's content, which may also be a bare string.
@@ -58,30 +58,44 @@ func (anthropic) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (anthropic) limit(header http.Header, resetsAt time.Time) string {
+func (anthropic) limit(header http.Header, reply Reply) string {
+	resetsAt, window := reply.ResetsAt, "five_hour"
+	if reply.Weekly {
+		window = "seven_day"
+	}
 	header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
-	header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+	header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", window)
 	header.Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(resetsAt.Unix(), 10))
 	header.Set("Retry-After", strconv.Itoa(int(time.Until(resetsAt).Seconds())+1))
 	return `{"type":"error","error":{"type":"rate_limit_error","message":"This request would exceed your account's rate limit. Please try again later."}}`
 }
 
-func (anthropic) answer(out stream, request Request, reply Reply) {
-	shell, write, path := "Bash", "Write", "file_path"
-	if slices.Contains(request.Tools, "bash") {
-		shell, write, path = "bash", "write", "filePath" // opencode's names
+// toolCall words a reply as a call to one of the tools on offer, which each agent names in its own way.
+func toolCall(offered []string, reply Reply) (tool, input string) {
+	shell, write, path, content := "bash", "write", "filePath", "content" // opencode
+	switch {
+	case slices.Contains(offered, "Bash"): // Claude Code
+		shell, write, path = "Bash", "Write", "file_path"
+	case slices.Contains(offered, "create"): // Copilot CLI
+		write, path, content = "create", "path", "file_text"
+	case !slices.Contains(offered, "glob"): // pi
+		path = "path"
 	}
-	var tool, input string
 	switch {
 	case reply.Command != "":
-		tool, input = shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
+		return shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
 	case reply.File != "":
-		tool, input = write, fill(`{$:$,"content":$}`, path, reply.File, reply.Text)
+		return write, fill(`{$:$,$:$}`, path, reply.File, content, reply.Text)
 	}
+	return reply.Tool, string(reply.Input)
+}
+
+func (anthropic) answer(out stream, request Request, reply Reply) {
+	tool, input := toolCall(request.Tools, reply)
 	var call struct{ Model string }
 	_ = json.Unmarshal([]byte(request.Body), &call)
-	out.event("message_start", `{"type":"message_start","message":{"id":$,"type":"message","role":"assistant","model":$,"content":[],"stop_reason":null,"usage":{"input_tokens":1000,"cache_read_input_tokens":$,"cache_creation_input_tokens":0,"output_tokens":1}}}`,
-		"msg_"+out.id, call.Model, reply.Tokens-1000)
+	out.event("message_start", `{"type":"message_start","message":{"id":$,"type":"message","role":"assistant","model":$,"content":[],"stop_reason":null,"usage":{"input_tokens":$,"cache_read_input_tokens":$,"cache_creation_input_tokens":0,"output_tokens":1}}}`,
+		"msg_"+out.id, call.Model, freshTokens, reply.Tokens-freshTokens)
 	stop := "end_turn"
 	if tool != "" {
 		stop = "tool_use"
@@ -92,6 +106,6 @@ func (anthropic) answer(out stream, request Request, reply Reply) {
 		out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":$}}`, reply.Text)
 	}
 	out.event("content_block_stop", `{"type":"content_block_stop","index":0}`)
-	out.event("message_delta", `{"type":"message_delta","delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":20}}`, stop)
+	out.event("message_delta", `{"type":"message_delta","delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":$}}`, stop, outputTokens)
 	out.event("message_stop", `{"type":"message_stop"}`)
 }

@@ -44,8 +44,8 @@ func (gemini) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (gemini) limit(_ http.Header, resetsAt time.Time) string {
-	wait := time.Until(resetsAt).Round(time.Second)
+func (gemini) limit(_ http.Header, reply Reply) string {
+	wait := time.Until(reply.ResetsAt).Round(time.Second)
 	return fill(`{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":$,"details":[`+
 		`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"QUOTA_EXHAUSTED","domain":"cloudcode-pa.googleapis.com"},`+
 		`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":$}]}}`,
@@ -60,6 +60,6 @@ func (gemini) answer(out stream, _ Request, reply Reply) {
 	case reply.File != "":
 		part = fill(`{"functionCall":{"name":"write_file","args":{"file_path":$,"content":$}}}`, reply.File, reply.Text)
 	}
-	out.event("", `{"candidates":[{"content":{"role":"model","parts":[$]},"finishReason":"STOP"}],"responseId":$,"usageMetadata":{"promptTokenCount":$,"cachedContentTokenCount":$,"candidatesTokenCount":20,"totalTokenCount":$}}`,
-		json.RawMessage(part), out.id, reply.Tokens, reply.Tokens-1000, reply.Tokens+20)
+	out.event("", `{"candidates":[{"content":{"role":"model","parts":[$]},"finishReason":"STOP"}],"responseId":$,"usageMetadata":{"promptTokenCount":$,"cachedContentTokenCount":$,"candidatesTokenCount":$,"totalTokenCount":$}}`,
+		json.RawMessage(part), out.id, reply.Tokens, reply.Tokens-freshTokens, outputTokens, reply.Tokens+outputTokens)
 }

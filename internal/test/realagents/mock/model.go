@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -29,23 +30,70 @@ type Reply struct {
 	Escalate bool
 	// File is created, with Text in it.
 	File string
+	// Tool calls any other tool, by the agent's own name for it. Only the Anthropic API supports it.
+	Tool  string
+	Input json.RawMessage
 	// Tokens is the context to report.
 	Tokens int
-	// ResetsAt refuses the call with a usage limit that ends then.
+	// ResetsAt refuses the call with a usage limit that ends then. The limit is
+	// the five-hour one unless Weekly is set.
 	ResetsAt time.Time
+	Weekly   bool
+	// Status refuses the call with this HTTP status, and Text as the body.
+	Status int
 }
 
-// Model is an http.Handler that asks itself for each reply, except to a chore.
-type Model func(Request) Reply
+// Every reply reports these tokens. The rest of its context is reported as read from the cache.
+const (
+	freshTokens  = 1000
+	outputTokens = 20
+	leastContext = 12000
+)
+
+// Usage is a count of the tokens that the model has reported.
+type Usage struct {
+	Calls int
+	// Input leaves out what was read from the cache.
+	Input, Cached, Output int
+}
+
+// Model is an http.Handler that asks Script for each reply, except to a chore.
+type Model struct {
+	Script func(Request) Reply
+
+	mu            sync.Mutex
+	turns, chores Usage
+}
+
+// Used is the model's own count, for checking what the watcher counts from an agent's
+// records. Chores are apart, because most agents leave them out of their records.
+func (m *Model) Used() (turns, chores Usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.turns, m.chores
+}
+
+func (m *Model) count(request Request, reply Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	used := &m.turns
+	if len(request.Tools) == 0 {
+		used = &m.chores
+	}
+	used.Calls++
+	used.Input += freshTokens
+	used.Cached += reply.Tokens - freshTokens
+	used.Output += outputTokens
+}
 
 // dialect is one vendor's API.
 type dialect interface {
 	read(body []byte, into *Request) error
-	limit(header http.Header, resetsAt time.Time) (body string)
+	limit(header http.Header, reply Reply) (body string)
 	answer(out stream, request Request, reply Reply)
 }
 
-func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var api dialect
 	switch path := r.URL.Path; {
 	case r.Method == http.MethodPost && strings.HasSuffix(path, "/messages"):
@@ -69,17 +117,20 @@ func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	reply := Reply{Text: "Checkout work"}
 	if len(request.Tools) > 0 {
-		reply = m(request)
+		reply = m.Script(request)
 	}
 	if !reply.ResetsAt.IsZero() {
+		reply.Status, reply.Text = http.StatusTooManyRequests, api.limit(w.Header(), reply)
+	}
+	if reply.Status != 0 {
 		w.Header().Set("Content-Type", "application/json")
-		problem := api.limit(w.Header(), reply.ResetsAt)
-		w.WriteHeader(http.StatusTooManyRequests)
-		fmt.Fprint(w, problem)
+		w.WriteHeader(reply.Status)
+		fmt.Fprint(w, reply.Text)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	reply.Tokens = max(reply.Tokens, 12000)
+	reply.Tokens = max(reply.Tokens, leastContext)
+	m.count(request, reply)
 	api.answer(stream{w, fmt.Sprintf("%x", request.At.UnixNano())}, request, reply)
 }
 

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // openai is the Responses API, which Codex uses.
@@ -41,9 +40,13 @@ func (openai) read(body []byte, into *Request) error {
 	return nil
 }
 
-func (openai) limit(header http.Header, resetsAt time.Time) string {
+func (openai) limit(header http.Header, reply Reply) string {
+	resetsAt, minutes := reply.ResetsAt, "300"
+	if reply.Weekly {
+		minutes = "10080"
+	}
 	header.Set("X-Codex-Primary-Used-Percent", "100")
-	header.Set("X-Codex-Primary-Window-Minutes", "300")
+	header.Set("X-Codex-Primary-Window-Minutes", minutes)
 	header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(resetsAt.Unix(), 10))
 	return fill(`{"error":{"type":"usage_limit_reached","message":"The usage limit has been reached","plan_type":"plus","resets_at":$}}`, resetsAt.Unix())
 }
@@ -68,6 +71,6 @@ func (openai) answer(out stream, _ Request, reply Reply) {
 		out.event("response.output_text.delta", `{"type":"response.output_text.delta","delta":$}`, reply.Text)
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[{"type":"output_text","text":$}]}}`, "msg_"+out.id, reply.Text)
 	}
-	out.event("response.completed", `{"type":"response.completed","response":{"id":$,"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":$},"output_tokens":20,"total_tokens":$}}}`,
-		"resp_"+out.id, reply.Tokens, reply.Tokens-1000, reply.Tokens+20)
+	out.event("response.completed", `{"type":"response.completed","response":{"id":$,"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":$},"output_tokens":$,"total_tokens":$}}}`,
+		"resp_"+out.id, reply.Tokens, reply.Tokens-freshTokens, outputTokens, reply.Tokens+outputTokens)
 }
