@@ -17,7 +17,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/orient/configsync"
 	"github.com/practice-watch/practice-watch/internal/orient/hook"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
@@ -30,11 +29,11 @@ func init() { commands = append(commands, newHookCommand) }
 func newHookCommand() *cobra.Command {
 	cmd := hookCommand("hook", "Keep an agent oriented: the hooks, and their installation")
 	cmd.AddCommand(
-		hookCommand(hook.Prompt, "Add the time, the machine and the git state to a prompt"),
-		hookCommand(hook.SessionStart, "Tell a new session the git state and the open TODOs"),
-		hookCommand(hook.Stop, "Remind an agent once of uncommitted changes"),
-		hookCommand(hook.Tool, "Deliver the watcher's request in the middle of a turn"),
-		hookCommand(hook.SessionEnd, "Start a config sync in the background"),
+		hookCommand(agent.PromptHook, "Add the time, the machine and the git state to a prompt"),
+		hookCommand(agent.SessionStartHook, "Tell a new session the git state and the open TODOs"),
+		hookCommand(agent.StopHook, "Remind an agent once of uncommitted changes"),
+		hookCommand(agent.ToolHook, "Deliver the watcher's request in the middle of a turn"),
+		hookCommand(agent.SessionEndHook, "Start a config sync in the background"),
 		newHookEditCommand("install", "Add the hooks to each agent's settings"),
 		newHookEditCommand("uninstall", "Remove the hooks from each agent's settings"),
 	)
@@ -57,8 +56,8 @@ func hookCommand(name hook.Name, short string) *cobra.Command {
 		case i < 0:
 			warn(fmt.Sprintf("no hook is called %q (see practice-watch hook --help)", args[0]))
 		default:
-			in := hook.ParseInput(gate.Stdin())
-			fmt.Print(hookRunner(agentArgument(args)).Run(hook.Name(words[i]), in))
+			in := hook.ReadInput(os.Stdin)
+			fmt.Print(hookRunner(hookedAgent(agentArgument(args))).Run(hook.Name(words[i]), in))
 		}
 	}
 	return cmd
@@ -73,22 +72,33 @@ func agentArgument(args []string) (name agent.Name) {
 	return name
 }
 
-func hookRunner(name agent.Name) hook.Runner {
+// hookedAgent is the agent that --agent names, or else the one whose hooks need no flag.
+func hookedAgent(name agent.Name) (chosen agent.Hooked) {
+	for _, a := range all.Agents() {
+		hooked, ok := a.(agent.Hooked)
+		if ok && (a.Name() == name || chosen == nil && hooked.Hooks().Default) {
+			chosen = hooked
+		}
+	}
+	return chosen
+}
+
+func hookRunner(a agent.Hooked) hook.Runner {
 	off, _ := hook.ParseOff(settings.Lookup("WATCH_HOOKS_OFF"))
 	return hook.Runner{
-		Agent: name, Off: off, Now: time.Now(),
+		Agent: a.Hooks(), Off: off, Now: time.Now(),
 		Battery: machine.ReadBattery, Gateway: machine.ReadGateway,
 		SyncConflict: configsync.Conflict, StartSync: configsync.Detach,
 		IsAgent: func(argv []string) bool { return all.Running(argv) != nil },
 		Watched: func(ctx context.Context) (bool, error) {
-			socket, _, pane := gate.Pane()
+			socket, _, pane := hook.Pane()
 			if pane == "" {
 				return false, nil
 			}
 			if socket == "" { // a pane's id means nothing on another server, so $TMUX comes first
 				socket = terminal.Socket(settings.Lookup("WATCH_TMUX_SOCKET"))
 			}
-			label, err := terminal.New(socket, gate.Patience).Label(ctx, pane)
+			label, err := terminal.New(socket, hook.Patience).Label(ctx, pane)
 			return label != "", err
 		},
 		Held: func(ctx context.Context, in hook.Input) (bool, error) {
@@ -96,7 +106,7 @@ func hookRunner(name agent.Name) hook.Runner {
 			if err != nil {
 				return false, err
 			}
-			return w.Holds(ctx, name, in.SessionID, in.Dir)
+			return w.Holds(ctx, a.Name(), in.SessionID, in.Dir)
 		},
 		Summary: func(ctx context.Context, in hook.Input) (string, error) {
 			return wake.AfterCompaction(ctx, all.Agents(), os.Getenv, in.Dir, in.SessionID, in.Transcript)

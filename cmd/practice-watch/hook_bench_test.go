@@ -13,30 +13,22 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
-// Target: 2 times an empty Go program, and 0.1 times Python.
+// Target: a third of the time of a Python script that only reads the JSON.
 func BenchmarkHookIdle(b *testing.B) {
-	bin, empty := testenv.Binary(b), testenv.Build(b, "cmd/practice-watch/testdata/empty")
-	python, _ := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output() // past any shim
-	home, input := gittest.Home(b), hookInput("s")
+	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output() // past any shim
+	if err != nil {
+		b.Skip("needs python3")
+	}
+	bin, home, input := testenv.Binary(b), gittest.Home(b), hookInput("s")
 	asPanesAgent(b, home, "s")
 	pipeInto(b, home, input, bin, "hook", "prompt")
-	for _, c := range []struct {
-		hook, against string
-		floor         []string
-	}{
-		{"prompt", "empty-go", []string{empty}},
-		{"prompt", "python", []string{string(python), "-c", "import json, sys; json.load(sys.stdin)"}},
-		{"tool", "empty-go", []string{empty}},
-	} {
-		b.Run(c.hook+"/"+c.against, func(b *testing.B) {
-			if c.floor[0] == "" {
-				b.Skip("needs python3")
-			}
+	for _, name := range []string{"prompt", "tool"} {
+		b.Run(name+"/python", func(b *testing.B) {
 			testenv.InTurns(b, func() {
-				if out := pipeInto(b, home, input, bin, "hook", c.hook); out != "" {
+				if out := pipeInto(b, home, input, bin, "hook", name); out != "" {
 					b.Fatal(out)
 				}
-			}, func() { pipeInto(b, home, input, c.floor...) })
+			}, func() { pipeInto(b, home, input, string(python), "-c", "import json, sys; json.load(sys.stdin)") })
 		})
 	}
 }

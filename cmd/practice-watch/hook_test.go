@@ -40,15 +40,13 @@ func asPanesAgent(t testing.TB, home, session string) {
 	}
 }
 
-func TestAnIdleHookEndsBeforeOtherPackagesStart(t *testing.T) {
+func TestAnIdleHookSaysNothingUntilItIsAsked(t *testing.T) {
 	bin, home := testenv.Binary(t), gittest.Home(t)
 	asPanesAgent(t, home, "s")
 	pipeInto(t, home, hookInput("s"), bin, "hook", "prompt")
-	t.Setenv("GODEBUG", "inittrace=1")
 	for _, name := range []string{"prompt", "tool"} {
-		trace := pipeInto(t, home, hookInput("s"), bin, "hook", name, "--agent", "codex")
-		if !strings.Contains(trace, "init os @") || strings.Contains(trace, "init unicode @") || strings.Contains(trace, "cobra") {
-			t.Errorf("hook %s:\n%s", name, trace)
+		if out := pipeInto(t, home, hookInput("s"), bin, "hook", name, "--agent", "codex"); out != "" {
+			t.Errorf("hook %s: %s", name, out)
 		}
 	}
 	if err := panenote.Ask(home+"/socket", "%1", "s", "hand over"); err != nil {

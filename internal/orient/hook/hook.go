@@ -6,52 +6,31 @@ package hook
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 )
 
+// Patience is how long a hook waits for its input, and for each probe.
+const Patience = 1500 * time.Millisecond
+
 // Name is a hook, or a part of one that can be switched off.
-type Name string
+type Name = agent.Hook
 
-// The hooks, then the parts of SessionStart.
+// The parts of the session-start hook.
 const (
-	Prompt       Name = "prompt"
-	SessionStart Name = "session-start"
-	Stop         Name = "stop"
-	Tool         Name = "tool"
-	SessionEnd   Name = "session-end"
-
 	GitState Name = "git-state"
 	TechDebt Name = "tech-debt"
 	Wake     Name = "wake"
 )
 
 // Names lists the hooks.
-func Names() []Name { return []Name{Prompt, SessionStart, Stop, Tool, SessionEnd} }
-
-// The agents whose hooks differ from Claude Code's.
-const (
-	Codex    agent.Name = "codex"
-	Gemini   agent.Name = "gemini"
-	Opencode agent.Name = "opencode"
-)
-
-// Event is what an agent calls the point at which a hook runs.
-func (n Name) Event(a agent.Name) string {
-	if event := map[Name]string{Prompt: "BeforeAgent", Stop: "AfterAgent", Tool: "AfterTool"}[n]; event != "" && a == Gemini {
-		return event
-	}
-	return map[Name]string{
-		Prompt: "UserPromptSubmit", SessionStart: "SessionStart", Stop: "Stop", Tool: "PostToolUse", SessionEnd: "SessionEnd",
-	}[n]
+func Names() []Name {
+	return []Name{agent.PromptHook, agent.SessionStartHook, agent.StopHook, agent.ToolHook, agent.SessionEndHook}
 }
 
 // ParseOff reads WATCH_HOOKS_OFF. unknown are its words that name nothing.
@@ -70,34 +49,10 @@ func ParseOff(setting string) (off []Name, unknown []string) {
 	return off, unknown
 }
 
-// Input is what a hook uses of the JSON that it is given. All agents spell these alike.
-type Input struct {
-	SessionID, Transcript, Dir string
-	// Subagent is set when the hook fired inside one.
-	Subagent bool
-	// Compacted is set when a session starts again after a compaction.
-	Compacted bool
-	// Continuing is set when a stop hook has already kept this turn going.
-	Continuing bool
-}
-
-// ParseInput never fails: a field that is missing or of another type is empty.
-func ParseInput(fields gate.Fields) Input {
-	text := func(key string) (value string) {
-		_ = json.Unmarshal([]byte(fields[key]), &value)
-		return value
-	}
-	in := Input{
-		SessionID: text("session_id"), Transcript: text("transcript_path"), Dir: text("cwd"),
-		Subagent: text("agent_id") != "", Compacted: text("source") == "compact", Continuing: fields["stop_hook_active"] == "true",
-	}
-	in.Dir, _ = filepath.Abs(in.Dir)
-	return in
-}
-
 // Runner is what the hooks need from outside.
 type Runner struct {
-	Agent agent.Name
+	// Agent describes the agent that runs the hook.
+	Agent agent.Hooks
 	Off   []Name
 	Now   time.Time
 
@@ -129,36 +84,34 @@ func (r Runner) Run(name Name, in Input) string {
 	if !r.on(name) || in.Subagent {
 		return ""
 	}
-	reported := in
-	if r.Agent == Gemini {
-		in.SessionID = gate.RecordedID(in.Transcript, in.SessionID)
+	reported := in.SessionID
+	if r.Agent.SessionID != nil {
+		in.SessionID = r.Agent.SessionID(reported, in.Transcript)
 	}
 	noted := probe(func(context.Context) error { return r.notePane(name, in) })
 	defer func() { _ = noted() }()
 	var a answer
 	switch name {
-	case Prompt:
+	case agent.PromptHook:
 		a.Specific.Context = r.stamp(in)
-	case SessionStart:
+	case agent.SessionStartHook:
 		a.Specific.Context = r.briefing(in)
-	case Stop:
+	case agent.StopHook:
 		a.Reason = r.reminder(in)
-	case Tool:
-		if r.Agent != Gemini || !geminiSubagentRuns(reported) {
+	case agent.ToolHook:
+		if r.Agent.SubagentRuns == nil || !r.Agent.SubagentRuns(reported, in.Transcript) {
 			a.Specific.Context = panenote.Take(in.SessionID)
 		}
-	case SessionEnd:
+	case agent.SessionEndHook:
 		panenote.WithdrawAll(in.SessionID)
 		_ = probe(func(context.Context) error { return r.StartSync() })()
 	default:
 	}
 	switch {
 	case a.Specific.Context != "":
-		a.Specific.Event = name.Event(r.Agent)
-	case a.Reason != "" && r.Agent == Gemini:
-		a.Decision = "deny"
+		a.Specific.Event = r.Agent.Event(name)
 	case a.Reason != "":
-		a.Decision = "block"
+		a.Decision = r.Agent.Block
 	default:
 		return ""
 	}
@@ -171,26 +124,12 @@ func (r Runner) Run(name Name, in Input) string {
 
 func (r Runner) on(name Name) bool { return !slices.Contains(r.Off, name) }
 
-// geminiSubagentRuns tells a subagent's tool call, which Gemini CLI reports as
-// the main thread's: while one works, its record is newer than its parent's.
-func geminiSubagentRuns(in Input) bool {
-	parent, err := os.Stat(in.Transcript)
-	if err != nil {
-		return true
-	}
-	records, _ := os.ReadDir(filepath.Join(filepath.Dir(in.Transcript), filepath.Base(in.SessionID)))
-	return slices.ContainsFunc(records, func(record os.DirEntry) bool {
-		info, err := record.Info()
-		return err != nil || !info.ModTime().Before(parent.ModTime())
-	})
-}
-
 // probe starts read, and returns a function that waits for its result, once.
 // The result is the zero value if read panics or outlasts its context.
 func probe[T any](read func(context.Context) T) (wait func() T) {
 	// A probe that heeds its context gets this long to return what it has.
 	const grace = 100 * time.Millisecond
-	deadline := time.Now().Add(gate.Patience)
+	deadline := time.Now().Add(Patience)
 	done := make(chan T, 1)
 	go func() {
 		var result T

@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/claude"
+	"github.com/practice-watch/practice-watch/internal/agent/gemini"
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/debt"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
@@ -22,6 +25,7 @@ import (
 // desktop has no battery, no network, no sync and no watcher.
 func desktop() Runner {
 	return Runner{
+		Agent:        claude.Agent{}.Hooks(),
 		Now:          time.Date(2026, 8, 5, 7, 57, 0, 0, time.FixedZone("CEST", 7200)),
 		Battery:      func(context.Context) (none machine.Battery) { return none },
 		Gateway:      func(context.Context) (none machine.Gateway) { return none },
@@ -79,11 +83,11 @@ func TestStampsOfOneSession(t *testing.T) {
 		}
 		r.SyncConflict = func() (string, bool) { return "/sync", step.conflict }
 		if step.compact {
-			r.Run(SessionStart, Input{SessionID: in.SessionID, Dir: in.Dir, Compacted: true})
+			r.Run(agent.SessionStartHook, Input{SessionID: in.SessionID, Dir: in.Dir, Compacted: true})
 		}
-		same(t, strings.TrimPrefix(say(t, r, Prompt, in), "<ctx>"), strings.Replace(step.want, "| H", "| "+host, 1))
+		same(t, strings.TrimPrefix(say(t, r, agent.PromptHook, in), "<ctx>"), strings.Replace(step.want, "| H", "| "+host, 1))
 	}
-	if say(t, r, Prompt, Input{SessionID: "another"}) == "" {
+	if say(t, r, agent.PromptHook, Input{SessionID: "another"}) == "" {
 		t.Error("another session's first prompt has no stamp")
 	}
 }
@@ -107,7 +111,7 @@ func TestTheStampsGitField(t *testing.T) {
 		t.Run(c[2], func(t *testing.T) {
 			shop := gittest.Shop(t)
 			gittest.Sh(t, shop, c[0])
-			line, _, _ := strings.Cut(say(t, desktop(), Prompt, Input{Dir: shop + "/" + c[1]}), "\n")
+			line, _, _ := strings.Cut(say(t, desktop(), agent.PromptHook, Input{Dir: shop + "/" + c[1]}), "\n")
 			if fields := strings.Split(line, " | "); len(fields) != 3 || fields[2] != c[2]+"</ctx>" {
 				t.Error(line)
 			}
@@ -119,7 +123,7 @@ func TestAFailedProbeOnlyShortensTheStamp(t *testing.T) {
 	r := desktop()
 	r.Battery = func(context.Context) machine.Battery { panic("broken") }
 	r.Gateway = func(context.Context) (none machine.Gateway) { <-t.Context().Done(); return none }
-	if got := say(t, r, Prompt, Input{Dir: gittest.Shop(t)}); !strings.Contains(got, " | shop@main clean</ctx>") {
+	if got := say(t, r, agent.PromptHook, Input{Dir: gittest.Shop(t)}); !strings.Contains(got, " | shop@main clean</ctx>") {
 		t.Error(got)
 	}
 }
@@ -130,8 +134,8 @@ func TestBriefing(t *testing.T) {
 		return "[Git State]\nWorking directory: " + dir + "\nKeep file operations inside this directory."
 	}
 	gittest.Sh(t, shop, "mkdir ../plain; git init -q ../new")
-	same(t, say(t, desktop(), SessionStart, Input{Dir: shop + "/../plain"}), head(shop+"/../plain"))
-	same(t, say(t, desktop(), SessionStart, Input{Dir: shop + "/../new"}),
+	same(t, say(t, desktop(), agent.SessionStartHook, Input{Dir: shop + "/../plain"}), head(shop+"/../plain"))
+	same(t, say(t, desktop(), agent.SessionStartHook, Input{Dir: shop + "/../new"}),
 		head(shop+"/../new")+"\nBranch: main (no commits yet)\nChanges: none, the working tree is clean")
 
 	gittest.Sh(t, shop, `echo b >b; git add b; git commit -qm second; git checkout -q --detach; git config color.ui always
@@ -163,7 +167,7 @@ Diffstat:
 	} {
 		r := desktop()
 		r.Off, _ = ParseOff(off)
-		got := say(t, r, SessionStart, Input{Dir: shop, Compacted: true})
+		got := say(t, r, agent.SessionStartHook, Input{Dir: shop, Compacted: true})
 		same(t, regexp.MustCompile(`\b[0-9a-f]{7}\b`).ReplaceAllString(got, "ID"), want)
 	}
 }
@@ -173,7 +177,7 @@ func TestBriefingKeepsItsLimits(t *testing.T) {
 		shop := gittest.Shop(t)
 		gittest.Sh(t, shop, `for i in 1 2 3 4 5 6; do git commit -q --allow-empty -m "commit `+name+`"; done
 			for i in $(seq 40); do echo "# TODO `+strings.Repeat("word ", 60)+`" >`+name+`$i.py; done; git add .`)
-		state, marks, _ := strings.Cut(say(t, desktop(), SessionStart, Input{Dir: shop}), "\n\n")
+		state, marks, _ := strings.Cut(say(t, desktop(), agent.SessionStartHook, Input{Dir: shop}), "\n\n")
 		status, stat, items := strings.Count(state, "\nA  "), strings.Count(state, " | "), strings.Count(marks, "\n")
 		if name == "f" && (status != 20 || stat != 15 || items != 10) || min(status, stat, items) == 0 ||
 			strings.Count(state, " commit ") != 5 || !strings.Contains(state, "40 files changed") || length(state) > 2000 ||
@@ -202,10 +206,10 @@ func TestStopIsBlockedOncePerChange(t *testing.T) {
 		for _, err := range []error{nil, errors.New("tmux does not answer")} {
 			r := desktop()
 			r.Watched = func(context.Context) (bool, error) { return err == nil, err }
-			same(t, say(t, r, Stop, Input{Dir: shop}), "")
+			same(t, say(t, r, agent.StopHook, Input{Dir: shop}), "")
 		}
-		same(t, say(t, desktop(), Stop, Input{Dir: shop, Continuing: true}), "")
-		got, _, _ := strings.Cut(say(t, desktop(), Stop, Input{Dir: shop}), " Consider asking")
+		same(t, say(t, desktop(), agent.StopHook, Input{Dir: shop, Continuing: true}), "")
+		got, _, _ := strings.Cut(say(t, desktop(), agent.StopHook, Input{Dir: shop}), " Consider asking")
 		same(t, strings.TrimPrefix(got, "[Uncommitted Changes] "), step[1])
 	}
 	same(t, gittest.Sh(t, shop, "git rev-list --count HEAD"), "1")
@@ -220,21 +224,21 @@ func TestARequestGoesToTheMainThreadOnce(t *testing.T) {
 	}
 	r, in := desktop(), Input{SessionID: "s", Dir: home, Transcript: home + "/main.jsonl"}
 	ask()
-	same(t, say(t, r, Tool, Input{SessionID: "other"}), "")
-	same(t, say(t, r, Tool, Input{SessionID: "s", Subagent: true}), "")
-	same(t, say(t, r, Tool, in), "hand over")
-	same(t, say(t, r, Tool, in), "")
+	same(t, say(t, r, agent.ToolHook, Input{SessionID: "other"}), "")
+	same(t, say(t, r, agent.ToolHook, Input{SessionID: "s", Subagent: true}), "")
+	same(t, say(t, r, agent.ToolHook, in), "hand over")
+	same(t, say(t, r, agent.ToolHook, in), "")
 
 	ask()
-	r.Run(SessionStart, Input{SessionID: "s", Dir: home, Compacted: true})
-	same(t, say(t, r, Tool, in), "")
+	r.Run(agent.SessionStartHook, Input{SessionID: "s", Dir: home, Compacted: true})
+	same(t, say(t, r, agent.ToolHook, in), "")
 
 	ask()
-	r.Agent = Gemini
+	r.Agent = gemini.Agent{}.Hooks()
 	gittest.Sh(t, home, "mkdir s; touch -t 200101010000 main.jsonl; touch -t 200101010001 s/helper.jsonl")
-	same(t, say(t, r, Tool, in), "")
+	same(t, say(t, r, agent.ToolHook, in), "")
 	gittest.Sh(t, home, "touch main.jsonl")
-	same(t, say(t, r, Tool, in), "hand over")
+	same(t, say(t, r, agent.ToolHook, in), "hand over")
 }
 
 func TestOnlyAPanesOwnAgentOwnsIt(t *testing.T) {
@@ -262,16 +266,16 @@ func TestOnlyAPanesOwnAgentOwnsIt(t *testing.T) {
 func TestSessionEndStartsASyncAndOldStateGoes(t *testing.T) {
 	r, in, syncs := desktop(), Input{SessionID: "s", Dir: gittest.Home(t)}, 0
 	r.StartSync = func() error { syncs++; return os.ErrPermission }
-	if out := r.Run(SessionEnd, in); out != "" || syncs != 1 {
+	if out := r.Run(agent.SessionEndHook, in); out != "" || syncs != 1 {
 		t.Errorf("%d syncs, and the answer %q", syncs, out)
 	}
-	r.Run(Prompt, in)
+	r.Run(agent.PromptHook, in)
 	for _, step := range []struct {
 		age   time.Duration
 		files string
 	}{{keepState - time.Hour, "1"}, {keepState + time.Hour, "0"}} {
 		r.Now = time.Now().Add(step.age)
-		r.Run(SessionStart, in)
+		r.Run(agent.SessionStartHook, in)
 		same(t, strings.TrimSpace(gittest.Sh(t, in.Dir, "find .local -type f | wc -l")), step.files)
 	}
 }

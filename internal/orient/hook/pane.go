@@ -3,21 +3,34 @@ package hook
 import (
 	"context"
 	"os"
+	"strconv"
+	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 )
 
+// Pane is the tmux pane that this process was started under, by its environment.
+func Pane() (socket string, serverPID int, pane string) {
+	// $TMUX is socket,pid,session, and the socket may hold commas itself.
+	parts := strings.Split(os.Getenv("TMUX"), ",")
+	if n := len(parts); n >= 3 && parts[0] != "" {
+		socket = strings.Join(parts[:n-2], ",")
+		serverPID, _ = strconv.Atoi(parts[n-2])
+	}
+	return socket, serverPID, os.Getenv("TMUX_PANE")
+}
+
 // notePane tells the watcher which session this pane holds.
 func (r Runner) notePane(name Name, in Input) error {
-	socket, server, pane := gate.Pane()
-	if socket == "" || pane == "" || in.SessionID == "" || name == SessionEnd {
+	socket, server, pane := Pane()
+	if socket == "" || pane == "" || in.SessionID == "" || name == agent.SessionEndHook {
 		return nil
 	}
 	// A start renews even an equal note: a resumed session is in a new process.
 	old, _ := panenote.Read(socket, pane)
-	if name != SessionStart && old.SessionID == in.SessionID && old.Transcript == in.Transcript {
+	if name != agent.SessionStartHook && old.SessionID == in.SessionID && old.Transcript == in.Transcript {
 		return nil
 	}
 	if !r.ownsPane(ancestors(server)) {
@@ -26,10 +39,10 @@ func (r Runner) notePane(name Name, in Input) error {
 	return panenote.Write(socket, pane, panenote.Note{SessionID: in.SessionID, Transcript: in.Transcript, At: r.Now})
 }
 
-// watched reports whether the session is on the watch. Codex runs the hooks of all its
-// sessions in one shared server, whose $TMUX_PANE is that of whichever Codex came first.
+// watched reports whether the session is on the watch. Under a shared server
+// $TMUX_PANE may be another session's, so the watcher has to look for this one.
 func (r Runner) watched(ctx context.Context, in Input) (bool, error) {
-	if _, server, _ := gate.Pane(); r.Agent == Codex && !r.ownsPane(ancestors(server)) {
+	if _, server, _ := Pane(); r.Agent.SharedServer && !r.ownsPane(ancestors(server)) {
 		return r.Held(ctx, in)
 	}
 	return r.Watched(ctx)

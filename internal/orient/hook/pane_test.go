@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/codex"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
@@ -17,7 +19,7 @@ func TestANestedAgentLeavesTheNoteAlone(t *testing.T) {
 	if id := os.Getenv("HOOK_SESSION"); id != "" {
 		r := desktop()
 		r.IsAgent = func(argv []string) bool { return slices.Equal(argv, []string{"sh", "bot"}) }
-		r.Run(Tool, Input{SessionID: id, Transcript: "/" + id, Subagent: id == "subagent"})
+		r.Run(agent.ToolHook, Input{SessionID: id, Transcript: "/" + id, Subagent: id == "subagent"})
 		return
 	}
 	tmux := testenv.NewTmux(t)
@@ -40,7 +42,7 @@ func TestANestedAgentLeavesTheNoteAlone(t *testing.T) {
 func TestASharedServerDoesNotGoByThePaneItStartedIn(t *testing.T) {
 	if who := os.Getenv("HOOK_SESSION"); who != "" {
 		r := desktop()
-		r.Agent, r.IsAgent = Codex, func(argv []string) bool { return slices.Equal(argv, []string{"bash", "bot"}) }
+		r.Agent, r.IsAgent = codex.Agent{}.Hooks(), func(argv []string) bool { return slices.Equal(argv, []string{"bash", "bot"}) }
 		r.Held = func(context.Context, Input) (bool, error) { return true, nil }
 		watched, _ := r.watched(t.Context(), Input{})
 		fmt.Println(who, watched)

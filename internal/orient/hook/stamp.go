@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
-	"github.com/practice-watch/practice-watch/internal/orient/hook/gate"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
@@ -18,9 +18,12 @@ const legend = "Legend: the ctx line is added to some prompts automatically. Its
 	"After a long gap, check files, git and running processes again before trusting your memory of them. " +
 	"The line needs no comment."
 
+// stampInterval is the least time between two stamps of one session.
+const stampInterval = 10 * time.Minute
+
 // session is what a session has been told.
 type session struct {
-	// Stamped is a Unix time. Package gate reads it too.
+	// Stamped is a Unix time.
 	Stamped int64            `json:"stamped"`
 	Legend  bool             `json:"legend"`
 	Battery machine.Charging `json:"battery"`
@@ -30,7 +33,7 @@ type session struct {
 func (r Runner) stamp(in Input) string {
 	path := store.Sessions.Path(in.SessionID)
 	told := store.Load[session](path)
-	if !gate.Due(told.Stamped, r.Now) {
+	if since := r.Now.Sub(time.Unix(told.Stamped, 0)); since >= 0 && since < stampInterval {
 		return ""
 	}
 	repo := probe(func(ctx context.Context) string { return repoField(ctx, in.Dir) })

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/orient/hook"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/userfile"
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
 )
 
 const (
@@ -33,7 +33,8 @@ type Target struct {
 	// Next is what the user must do before the agent runs them.
 	Next string
 
-	home   string
+	folder string
+	setup  agent.Hooks
 	format format
 }
 
@@ -44,23 +45,29 @@ type format interface {
 	installed(file []byte) ([]hook.Name, error)
 }
 
-// Targets lists every agent's.
+// Targets lists the file of every agent that has hooks.
 func Targets() []Target {
-	const restart = "sessions that are running now may need a restart"
-	user := filepath.Join("/", os.Getenv("HOME"))
-	claude := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(user, ".claude"))
-	codex := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(user, ".codex"))
-	gemini := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), user), ".gemini")
-	opencode := filepath.Join(dirs.Config(), "opencode")
-	return []Target{
-		{"claude", filepath.Join(claude, "settings.json"), hook.Names(), restart, claude, settings{}},
-		{
-			hook.Codex, filepath.Join(codex, "hooks.json"), hook.Names(),
-			"start Codex and trust them in /hooks, or it will not run them", codex, settings{agent: hook.Codex},
-		},
-		{hook.Gemini, filepath.Join(gemini, "settings.json"), hook.Names(), restart, gemini, settings{agent: hook.Gemini}},
-		{hook.Opencode, filepath.Join(opencode, "plugins", programName+".js"), pluginHooks(), restart, opencode, plugin{}},
+	var targets []Target
+	for _, a := range all.Agents() {
+		if hooked, ok := a.(agent.Hooked); ok {
+			targets = append(targets, newTarget(hooked))
+		}
 	}
+	return targets
+}
+
+func newTarget(a agent.Hooked) Target {
+	t := Target{Agent: a.Name(), folder: cmp.Or(a.Folder(os.Getenv), "/"), setup: a.Hooks()}
+	t.Path = filepath.Join(t.folder, t.setup.File)
+	t.Next = cmp.Or(t.setup.Next, "sessions that are running now may need a restart")
+	for _, point := range t.setup.Points {
+		t.Hooks = append(t.Hooks, point.Hook)
+	}
+	t.format = settings{agent: t.Agent, setup: t.setup}
+	if t.setup.Plugin != "" {
+		t.format = plugin{source: t.setup.Plugin, hooks: t.Hooks}
+	}
+	return t
 }
 
 // Named is the target of the agent that --agent names.
@@ -77,7 +84,7 @@ func Named(name string) (Target, error) {
 
 // Present reports whether the agent is on this machine: its folder or its program.
 func (t Target) Present() bool {
-	_, noFolder := os.Stat(t.home)
+	_, noFolder := os.Stat(t.folder)
 	_, noProgram := exec.LookPath(string(t.Agent))
 	return noFolder == nil || noProgram == nil
 }
@@ -92,13 +99,10 @@ func (t Target) Missing() ([]hook.Name, error) {
 	return slices.DeleteFunc(slices.Clone(t.Hooks), func(n hook.Name) bool { return slices.Contains(have, n) }), err
 }
 
-// SwitchedOff names the setting with which the agent's file turns every hook off, if it does.
+// SwitchedOff names the setting that turns every hook of the agent's off, if there is one.
 func (t Target) SwitchedOff() (setting string) {
-	if s, ok := t.format.(settings); ok {
-		_, _ = t.plan(func(file []byte) ([]byte, error) { // Missing reports a file that cannot be read
-			setting = s.switchedOff(file)
-			return file, nil
-		})
+	if t.setup.SwitchedOff != nil {
+		setting, _ = t.setup.SwitchedOff(t.folder)
 	}
 	return setting
 }

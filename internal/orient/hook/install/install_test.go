@@ -27,6 +27,11 @@ func target(t *testing.T, name string) Target {
 	return target
 }
 
+func settingsOf(name string) settings {
+	target, _ := Named(name)
+	return target.format.(settings)
+}
+
 func applied(t *testing.T) func(Change, error) Change {
 	return func(change Change, err error) Change {
 		t.Helper()
@@ -52,9 +57,9 @@ var files = []string{
 }
 
 func TestUninstallGivesBackEveryByte(t *testing.T) {
-	for _, s := range []settings{{}, {"codex"}, {hook.Gemini}} {
+	for _, s := range []settings{settingsOf("claude"), settingsOf("codex"), settingsOf("gemini")} {
 		for _, file := range files {
-			if strings.Contains(file, "//") && s.agent != hook.Gemini {
+			if strings.Contains(file, "//") && !s.setup.Comments {
 				continue
 			}
 			with, err := s.install([]byte(file), program)
@@ -79,11 +84,11 @@ func TestAMovedProgramIsFollowedAndNeighboursStay(t *testing.T) {
 	t.Setenv("HOME", "/home/a")
 	const mine = `{"type": "command", "command": "mine"}`
 	file := `{"hooks": {"Stop": [{"hooks": [{"command": "/old/practice-watch hook stop", "timeout": 9}, ` + mine + `]}]}}`
-	with, _ := settings{}.install([]byte(file), "/home/a/my bin/practice-watch")
+	with, _ := settingsOf("claude").install([]byte(file), "/home/a/my bin/practice-watch")
 	if !bytes.Contains(with, []byte(`[{"command": "~/'my bin/practice-watch' hook stop", "timeout": 9}, `+mine)) || bytes.Count(with, []byte("hook stop")) != 1 {
 		t.Errorf("%s", with)
 	}
-	if without, _ := (settings{}).uninstall(with); string(without) != `{"hooks": {"Stop": [{"hooks": [ `+mine+`]}]}}` {
+	if without, _ := settingsOf("claude").uninstall(with); string(without) != `{"hooks": {"Stop": [{"hooks": [ `+mine+`]}]}}` {
 		t.Errorf("%s", without)
 	}
 }
@@ -99,7 +104,7 @@ func TestRefusals(t *testing.T) {
 		"\xff\xfe{\x00}\x00":           "UTF-16",
 		strings.Repeat("[", 2_000_000): "at most",
 	} {
-		if _, err := (settings{}).install([]byte(file), program); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := settingsOf("claude").install([]byte(file), program); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", file, err, want)
 		}
 	}
@@ -132,7 +137,7 @@ func TestWritesThroughLinksAndKeepsTheMode(t *testing.T) {
 }
 
 func TestGeminiIsNotBlockedByAMissingProgram(t *testing.T) {
-	gittest.Sh(t, t.TempDir(), settings{hook.Gemini}.command("/missing/practice-watch", hook.Prompt))
+	gittest.Sh(t, t.TempDir(), settingsOf("gemini").command("/missing/practice-watch", "prompt"))
 }
 
 func TestThePluginUnderNode(t *testing.T) {
@@ -172,7 +177,7 @@ func FuzzEditsKeepAFileValid(f *testing.F) {
 		f.Add(file)
 	}
 	f.Add(`{"hooks":{"X":[{"hooks":[1 /*a*/, // b` + "\n" + `{"command":"practice-watch hook stop"}]}]}}`)
-	s := settings{hook.Gemini}
+	s := settingsOf("gemini")
 	f.Fuzz(func(t *testing.T, file string) {
 		with, err := s.install([]byte(file), program)
 		if err != nil {

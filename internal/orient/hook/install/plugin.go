@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	_ "embed"
 	"errors"
 	"strings"
 
@@ -11,25 +10,20 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/hook"
 )
 
-//go:embed opencode.js
-var pluginSource string
-
-// plugin is a file of our own for opencode, which has plugins in place of hooks.
-type plugin struct{}
-
-// A plugin cannot block a stop.
-func pluginHooks() []hook.Name {
-	return []hook.Name{hook.Prompt, hook.SessionStart, hook.Tool, hook.SessionEnd}
+// plugin is a file of our own, for an agent that has plugins in place of hook settings.
+type plugin struct {
+	source string
+	hooks  []hook.Name
 }
 
-func (plugin) installed(file []byte) ([]hook.Name, error) {
+func (p plugin) installed(file []byte) ([]hook.Name, error) {
 	switch {
 	case len(file) == 0:
 		return nil, nil
 	case !bytes.Contains(file, []byte("// Written by `practice-watch hook install`")):
 		return nil, errors.New("this is not the plugin that practice-watch writes: move it away first")
 	}
-	return pluginHooks(), nil
+	return p.hooks, nil
 }
 
 func (p plugin) install(file []byte, program string) ([]byte, error) {
@@ -39,7 +33,7 @@ func (p plugin) install(file []byte, program string) ([]byte, error) {
 	if rest, ok := underHome(program); ok {
 		program = rest
 	}
-	return []byte(strings.Replace(pluginSource, `"PROGRAM"`, string(hujson.String(program)), 1)), nil
+	return []byte(strings.Replace(p.source, `"PROGRAM"`, string(hujson.String(program)), 1)), nil
 }
 
 func (p plugin) uninstall(file []byte) ([]byte, error) {

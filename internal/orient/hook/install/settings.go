@@ -18,11 +18,11 @@ import (
 //
 //	{"hooks": {EVENT: [{"hooks": [{"type": "command", "command": …}]}]}}
 type settings struct {
-	// agent is empty for Claude Code, whose hooks need no flag.
 	agent agent.Name
+	setup agent.Hooks
 }
 
-// Gemini CLI blocks the prompt when a hook's program is missing.
+// neverFail ends a command that must succeed even if the program is missing.
 const neverFail = " || true"
 
 func (s settings) command(program string, name hook.Name) string {
@@ -31,10 +31,10 @@ func (s settings) command(program string, name hook.Name) string {
 		command = "~/" + shellquote.Join(rest)
 	}
 	command += " hook " + string(name)
-	if s.agent != "" {
+	if !s.setup.Default {
 		command += " --agent " + string(s.agent)
 	}
-	if s.agent == hook.Gemini {
+	if s.setup.MustSucceed {
 		command += neverFail
 	}
 	return command
@@ -57,7 +57,7 @@ func ours(handler *hujson.Value) (hook.Name, bool) {
 
 // handlers lists the handlers that run a hook at its own event.
 func (s settings) handlers(doc *document, name hook.Name) (found []*hujson.Value) {
-	for _, group := range elements(member(member(&doc.root, "hooks"), name.Event(s.agent))) {
+	for _, group := range elements(member(member(&doc.root, "hooks"), s.setup.Event(name))) {
 		for _, handler := range elements(member(group, "hooks")) {
 			if runs, ok := ours(handler); ok && runs == name {
 				found = append(found, handler)
@@ -67,33 +67,16 @@ func (s settings) handlers(doc *document, name hook.Name) (found []*hujson.Value
 	return found
 }
 
-func (s settings) parse(file []byte) (*document, error) {
-	return parse(file, s.agent == hook.Gemini) // the others refuse a file with comments
-}
-
 func (s settings) installed(file []byte) ([]hook.Name, error) {
-	doc, err := s.parse(file)
+	doc, err := parse(file, s.setup.Comments)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(hook.Names(), func(name hook.Name) bool { return len(s.handlers(doc, name)) == 0 }), nil
 }
 
-func (s settings) switchedOff(file []byte) string {
-	doc, err := s.parse(file)
-	is := func(value *hujson.Value, kind hujson.Kind) bool { return value != nil && value.Value.Kind() == kind }
-	switch {
-	case err != nil:
-	case s.agent == "" && is(member(&doc.root, "disableAllHooks"), 't'):
-		return "disableAllHooks"
-	case s.agent == hook.Gemini && is(member(member(&doc.root, "hooksConfig"), "enabled"), 'f'):
-		return "hooksConfig.enabled"
-	}
-	return ""
-}
-
 func (s settings) install(file []byte, program string) ([]byte, error) {
-	doc, err := s.parse(file)
+	doc, err := parse(file, s.setup.Comments)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +91,7 @@ func (s settings) install(file []byte, program string) ([]byte, error) {
 			continue
 		}
 		// A new group goes last: Codex remembers which hooks are trusted by their position.
-		event := name.Event(s.agent)
+		event := s.setup.Event(name)
 		group := fmt.Sprintf(`{"hooks":[{"type":"command","command":%s}]}`, []byte(command))
 		switch hooks := member(&doc.root, "hooks"); {
 		case hooks == nil:
@@ -130,7 +113,7 @@ func (s settings) install(file []byte, program string) ([]byte, error) {
 }
 
 func (s settings) uninstall(file []byte) ([]byte, error) {
-	doc, err := s.parse(file)
+	doc, err := parse(file, s.setup.Comments)
 	if err != nil {
 		return nil, err
 	}
