@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// MaxOutput and MaxOutputLines bound Result.Output.
-	MaxOutput      = 3000
-	MaxOutputLines = 40
+	// MaxOutput and maxLines bound Result.Output.
+	MaxOutput = 3000
+	maxLines  = 40
 	// window is how much is masked. It is far more than is shown, so that a key at the edge is seen whole.
 	window = 64 << 10
 )
@@ -45,7 +45,7 @@ func (t *tail) text() string {
 		lines = append(lines, strings.Map(printable, line))
 	}
 	lines = strings.Split(strings.TrimSpace(mask.Secrets(strings.Join(lines, "\n"))), "\n")
-	text := strings.Join(lines[max(0, len(lines)-MaxOutputLines):], "\n")
+	text := strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 	return strings.ToValidUTF8(text[max(0, len(text)-MaxOutput):], "")
 }
 

@@ -47,10 +47,11 @@ func look(t fataler, path, workID string) Status {
 	return s
 }
 
-func takeNext(t *testing.T, path, workID string) string {
+// takeNext gives the next task to the line of work "a".
+func takeNext(t *testing.T, path string) string {
 	t.Helper()
-	id := look(t, path, workID).Next.ID
-	must(t, Take(path, workID, id))
+	id := look(t, path, "a").Next.ID
+	must(t, Take(path, "a", id))
 	return id
 }
 
@@ -69,7 +70,7 @@ func TestFinishChangesOneByte(t *testing.T) {
 		path := newFile(t, before)
 		link := path + ".link"
 		must(t, os.Symlink(path, link))
-		id := takeNext(t, link, "a")
+		id := takeNext(t, link)
 		for range 2 {
 			must(t, Finish(link, "a", id))
 			wantFile(t, path, after)
@@ -104,7 +105,7 @@ func TestEditsOfAHeldTask(t *testing.T) {
 		{"- [ ] upgrade Postgres\n- [ ] add tests", "upgrade Postgres", NoClaim, ""},
 	} {
 		path := newFile(t, start)
-		id := takeNext(t, path, "a")
+		id := takeNext(t, path)
 		save(t, path, c.edit)
 		if held := look(t, path, "a").Held; held.ID != id || held.Text.Title != c.title || held.Claim != c.claim || held.Reworded != (c.title != held.Given.Title) {
 			t.Fatalf("%q: %+v", c.edit, held)
@@ -123,7 +124,7 @@ func TestEditsOfAHeldTask(t *testing.T) {
 func TestAFileThatIsBeingSavedIsNoClaim(t *testing.T) {
 	const source = "- [ ] one\n- [ ] two\n"
 	path := newFile(t, source)
-	id := takeNext(t, path, "a")
+	id := takeNext(t, path)
 	must(t, os.Remove(path))
 	if s := look(t, path, "a"); !s.Missing || s.Held.Claim != NoClaim || s.Next != nil || look(t, path, "b").Ended() {
 		t.Fatalf("%+v", s)
@@ -147,14 +148,14 @@ func TestRunningAheadAndTheNextNight(t *testing.T) {
 	if s := look(t, path, "a"); s.Next.Text.Title != "two" || s.Next.Claim != Ticked || s.Counts.Removed != 1 {
 		t.Fatalf("%+v", s)
 	}
-	id := takeNext(t, path, "a")
+	id := takeNext(t, path)
 	if !errors.Is(Take(path, "b", id), ErrNotFree) || !errors.Is(Finish(path, "b", id), ErrNotHeld) {
 		t.Fatal("another line of work got the task")
 	}
 	must(t, SetAside(path, "a", id, "its check fails"))
 	wantFile(t, path, "- [ ] one\n- [ ] two\n- [ ] three\n")
-	must(t, Finish(path, "a", takeNext(t, path, "a")))
-	takeNext(t, path, "a")
+	must(t, Finish(path, "a", takeNext(t, path)))
+	takeNext(t, path)
 	must(t, Sync(path, nil))
 	if s := look(t, path, "b"); s.Next.Text.Title != "three" || s.Tasks[1].Reason != "its check fails" {
 		t.Fatalf("%+v", s)
@@ -169,7 +170,7 @@ func TestRunningAheadAndTheNextNight(t *testing.T) {
 
 func TestAnUncheckedTickOutlastsTheNight(t *testing.T) {
 	path := newFile(t, "- [ ] one\n")
-	takeNext(t, path, "a")
+	takeNext(t, path)
 	save(t, path, "- [x] one\n")
 	must(t, GiveBack(path, "a"))
 	if s, err := Begin(path, "b", nil); err != nil || s.Next == nil || s.Next.Claim != Ticked {
@@ -199,7 +200,7 @@ func BenchmarkLook(b *testing.B) {
 
 func TestAListWithoutBoxes(t *testing.T) {
 	path := newFile(t, "- mend the bug in issue 1041\n- two\n")
-	must(t, Finish(path, "a", takeNext(t, path, "a")))
+	must(t, Finish(path, "a", takeNext(t, path)))
 	wantFile(t, path, "- mend the bug in issue 1041\n- two\n")
 	for edit, next := range map[string]string{
 		"- mend the bug in issue 1041 (done)\n- two\n": "two",
