@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // Reading is what one screen says.
@@ -35,11 +37,16 @@ type Reading struct {
 	// Box is the input box, or nil if no ordinary one is on screen: a shell
 	// mode or vim's normal mode is not ordinary.
 	Box *Box
+	// CursorInBox means that the terminal's cursor is known to stand in the box.
+	// A screen whose cursor shows elsewhere has no Box. Some live agents hide it
+	// and leave it elsewhere, as a killed one does: only the process tells those apart.
+	CursorInBox bool
 	// Limit is set for Limited, and for Blocked on a usage-limit menu.
 	Limit *Limit
 	// Inserting means that a Modal agent marks its box as in vim's insert mode.
 	Inserting bool
-	// Interrupted means that a person stopped the last turn.
+	// Interrupted means that a person stopped the last turn, or cancelled the
+	// agent's own wait for a usage limit. The state is then Idle or Limited.
 	Interrupted bool
 	// LastWords is the last line of the agent's own reply, unwrapped and without
 	// its bullet, if that reply ends the conversation. It is empty if the last
@@ -59,6 +66,11 @@ type Box struct {
 	Text string
 	// Top and Bottom are the first and last screen rows that hold input.
 	Top, Bottom int
+}
+
+// HasCursor reports whether the cursor, hidden or not, is on one of the box's rows.
+func (b Box) HasCursor(s screen.Screen) bool {
+	return s.Cursor != nil && s.Cursor.Y >= b.Top && s.Cursor.Y <= b.Bottom
 }
 
 // Spells reports whether the box shows exactly text, however it was wrapped.

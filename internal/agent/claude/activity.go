@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -18,13 +18,17 @@ type activity struct {
 	// conversation is the rows above all of that.
 	conversation []screen.Line
 	// These are reasons.
-	working, overlay string
-	// These are the agent's words.
-	survey, dialog, login string
-	// waiting means that the turn left work running in the background, and
-	// unfinished that the spinner is hidden while a reply streams in.
-	waiting, unfinished bool
+	working, overlay, delegated string
+	// login is the agent's warning that it is not logged in.
+	login  string
+	dialog *ladder.Dialog
+	// unfinished means that the spinner is hidden while a reply streams in.
+	unfinished bool
+	// goal means that a /goal is set.
+	goal bool
 }
+
+const besideTheBox = "a dialog is open beside the box"
 
 func readActivity(s screen.Screen, f frame, below footer) activity {
 	var a activity
@@ -40,12 +44,13 @@ func readActivity(s screen.Screen, f frame, below footer) activity {
 		if message := loginWarning(rows[len(rows)-1].Text); message != "" {
 			a.login = message
 		}
+		a.goal = a.goal || strings.Contains(rows[len(rows)-1].Text, goalMark)
 	}
 	a.conversation = rows
 	if ended := a.climb(rows); !ended {
 		// The prompt mark is grey for as long as a turn runs.
 		if s.Styled {
-			a.unfinished = !below.resting && isMuted(styleAt(s.Lines[f.top+1], 0))
+			a.unfinished = !below.resting && isMuted(s.Lines[f.top+1].StyleAt(0))
 		} else {
 			a.unfinished = !below.resting && lacksSummary(a.conversation)
 		}
@@ -67,7 +72,7 @@ func (a *activity) climb(rows []screen.Line) (ended bool) {
 	for end := len(rows); end > 0; {
 		head := lastHead(rows[:end])
 		block := rows[max(head, 0):end]
-		mark, words := lead(block[0].Text)
+		mark, _ := lead(block[0].Text)
 		asks := a.readChoices(block)
 		inset := slices.IndexFunc(block, isInsetSpinner)
 		switch {
@@ -80,10 +85,12 @@ func (a *activity) climb(rows []screen.Line) (ended bool) {
 		case head < 0:
 			return false
 		case isPointedOption(block):
-			a.dialog = cmp.Or(question(rows[lastParagraph(trimBlank(rows[:head])):head]), question(block))
+			a.dialog = ladder.Notice(besideTheBox, question(rows[lastParagraph(trimBlank(rows[:head])):head], block)...)
 			return true
 		case mark == '✻':
-			a.waiting = strings.HasPrefix(words, "Waiting for") || wording.Has(unwrap(block[:min(len(block), 2)]), "still running", "still runn…")
+			if leavesWork(unwrap(block[:min(len(block), 2)])) {
+				a.delegated = "it waits for its subagents or workflows"
+			}
 			return true
 		case asks && mark != '❯' && mark != '>':
 			a.conversation = rows[:head]
@@ -94,13 +101,19 @@ func (a *activity) climb(rows []screen.Line) (ended bool) {
 		case mark == '─' || mark == '▔' || mark == '╭':
 			panel := rows[head+1:]
 			if list := findOptions(panel); list.numbered {
-				a.dialog = cmp.Or(question(panel[:list.start]), question(panel))
+				a.dialog = ladder.Notice(besideTheBox, question(panel[:list.start], panel)...)
 			}
 			return true
 		}
 		end = head
 	}
 	return true
+}
+
+// leavesWork reports whether a turn's summary says that subagents or workflows go on. A shell or a monitor is not work.
+func leavesWork(summary string) bool {
+	return wording.Has(summary, "Waiting for", "still runn") && wording.Has(summary, "agent", "workflow", "teammate") ||
+		strings.Contains(summary, "Waiting for") && !wording.Has(summary, "shell", "monitor")
 }
 
 // isPointedOption matches a list with its pointer in the first column. A prompt
@@ -137,14 +150,18 @@ func (a *activity) readChoices(block []screen.Line) (asks bool) {
 		}
 		text := cell(row.Text)
 		if number, pointed := option(text); n == 1 && pointed && number > 0 {
-			a.dialog = question(block[:i+1])
+			a.dialog = ladder.Notice(besideTheBox, question(block[:i+1])...)
 		}
 		if isKeyRow(text) || i == 0 && strings.HasSuffix(text, "(optional)") || strings.HasPrefix(text, "● How is Claude doing") {
 			asks = true
 		}
 	}
-	if asks {
-		a.survey = strings.TrimLeft(question(trimBlank(block)), "●⏺✦ ")
+	if asks && a.dialog == nil {
+		text := question(block)
+		for i, row := range text {
+			text[i] = strings.TrimLeft(row, "●⏺✦ ")
+		}
+		a.dialog = &ladder.Dialog{Reason: "a survey takes the next key", Text: text, Beside: true, Survey: strings.HasPrefix(wording.Join(text...), "How is Claude doing")}
 	}
 	return asks
 }
@@ -191,7 +208,7 @@ func hasSpinnersWords(row string) bool {
 	if unicode.IsLetter(mark) {
 		words = row
 	}
-	return spins(row) || isStillSpinner(words) || strings.Contains(row, " to int") && offersInterrupt(strings.ToLower(row))
+	return ladder.StartsWithSpinner(row) || isStillSpinner(words) || strings.Contains(row, " to int") && offersInterrupt(strings.ToLower(row))
 }
 
 // isInsetSpinner matches a spinner one cell in, where no message's text stands.
@@ -210,7 +227,7 @@ func hasClock(text string) bool {
 func isSummary(words string) bool {
 	verb, rest, _ := strings.Cut(words, " ")
 	if verb == "Waiting" {
-		return len(rest) > 4 && rest[:4] == "for " && isDigit(rest[4])
+		return len(rest) > 4 && rest[:4] == "for " && wording.IsDigit(rest[4])
 	}
 	return strings.HasSuffix(verb, "ed") && strings.HasPrefix(rest, "for ") || wording.Starts(words, "Running scheduled", "Claude resuming")
 }
@@ -224,7 +241,7 @@ func isStillSpinner(words string) bool {
 		return bracketed && (isClock(detail) || wording.Starts(detail, "esc to", "ctrl+", "thinking"))
 	}
 	verb, rest, _ := strings.Cut(label, " ")
-	return strings.HasSuffix(verb, "ing") && (rest == "" || isDigit(rest[0]))
+	return strings.HasSuffix(verb, "ing") && (rest == "" || wording.IsDigit(rest[0]))
 }
 
 // lacksSummary reports whether the last prompt has a reply but no summary,

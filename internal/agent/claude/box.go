@@ -141,12 +141,12 @@ func (f frame) input(s screen.Screen) input {
 	case len(rows) > 1 && rows[len(rows)-1].Blank(), len(rows) > 1 && text[0] == '\n':
 	case f.scrolled, wording.Starts(text, "[Pasted", "[Image", "[...Truncated"):
 	case s.Styled:
-		in.empty = showsNoInput(rows, isStockHint(oneLine(text)))
+		in.empty = showsNoInput(rows, isStockHint(wording.Join(text)))
 	default:
-		in.empty = text == "" || isStockHint(oneLine(text))
+		in.empty = text == "" || isStockHint(wording.Join(text))
 	}
 	if in.empty {
-		in.hint, in.box.Text = oneLine(text), ""
+		in.hint, in.box.Text = wording.Join(text), ""
 	}
 	return in
 }
@@ -247,7 +247,7 @@ func (Agent) Holds(box agent.Box, text string) bool {
 	if box.Spells(text) {
 		return true
 	}
-	number, ok := strings.CutPrefix(oneLine(box.Text), "[Pasted text #")
+	number, ok := strings.CutPrefix(wording.Join(box.Text), "[Pasted text #")
 	rest := strings.TrimLeft(number, "0123456789")
 	if !ok || rest == number || strings.TrimSpace(text) == "" {
 		return false

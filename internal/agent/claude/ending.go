@@ -7,10 +7,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -26,6 +25,8 @@ type ending struct {
 	cause   agent.Cause
 	// wait is the last word on continuing after a usage limit.
 	wait string
+	// These say what the last word on a /goal is.
+	goalPaused, goalRetries bool
 
 	// summarised means that a "✻ Worked for 3s" follows.
 	summarised bool
@@ -74,6 +75,10 @@ func (e *ending) read(block []screen.Line) (settled bool) {
 	if mark == '※' || prompt && isEnquiry(words) {
 		return false
 	}
+	if isBullet(mark) && wording.Starts(words, "Goal paused", "Goal still active ·") && strings.Contains(unwrap(block), " ·") {
+		e.readGoal(strings.TrimLeft(unwrap(block), "●⏺ "))
+		return false
+	}
 	for start := lastResult(block); start >= 0; start = lastResult(block) {
 		result, above := block[start:], trimBlank(block[:start])
 		text := strings.TrimSpace(strings.TrimPrefix(unwrap(result), elbow))
@@ -90,6 +95,9 @@ func (e *ending) read(block []screen.Line) (settled bool) {
 				return false
 			}
 			continue
+		case prompt && !strings.HasPrefix(words, "/") && isRed(result[0]) && !strings.Contains(text, "Retrying in "):
+			// Only an error is red under a prompt, whatever its words.
+			e.message, e.cause = text, failure.Cause(text)
 		default:
 			e.readError(text, true)
 		}
@@ -105,11 +113,11 @@ func (e *ending) read(block []screen.Line) (settled bool) {
 	case isRunOn(block[0].Text) && len(block) <= maxErrorRows:
 		// No quotation starts in the first column.
 		e.readError(unwrap(block), false)
-	case isBullet(mark) && lastParagraph(block) == 0 && len(block) <= maxErrorRows && e.readBulletedError(block):
+	case isBullet(mark) && isErrorShaped(block) && e.readBulletedError(block):
 	case e.wait != "":
 	case isBullet(mark) && !isToolCall(words):
 		e.lastWords = lastLine(block, e.width)
-	case mark == ' ' && e.summarised && styleAt(block[len(block)-1], 2).Bg == screen.Color{}:
+	case mark == ' ' && e.summarised && block[len(block)-1].StyleAt(2).Bg == screen.Color{}:
 		// The start of the message has scrolled away. A prompt would have a
 		// background, and a reply between it and the summary.
 		e.lastWords = lastLine(block, e.width)
@@ -118,7 +126,26 @@ func (e *ending) read(block []screen.Line) (settled bool) {
 }
 
 // maxErrorRows is more than an error takes in the narrowest pane.
-const maxErrorRows = 16
+const maxErrorRows = 24
+
+// isErrorShaped matches one paragraph, and the ids or the link that follow a refusal.
+func isErrorShaped(block []screen.Line) bool {
+	for start := lastParagraph(block); start > 0; start = lastParagraph(block) {
+		if !wording.Starts(unwrap(block[start:]), "Request ID", "Message ID", "Details:", "Learn more") {
+			return false
+		}
+		block = trimBlank(block[:start])
+	}
+	return len(block) <= maxErrorRows
+}
+
+// readGoal reads a notice about a /goal. It follows the error that stopped the goal, which says more.
+func (e *ending) readGoal(notice string) {
+	e.goalPaused, e.goalRetries = strings.HasPrefix(notice, "Goal paused"), strings.HasPrefix(notice, "Goal still active")
+	if wording.Has(notice, "usage limit reached", "usage is paused") {
+		e.wait = cmp.Or(e.wait, notice)
+	}
+}
 
 // readBulletedError reads an error that is drawn as a reply is, but for its colour.
 func (e *ending) readBulletedError(block []screen.Line) bool {
@@ -134,7 +161,7 @@ func (e *ending) readError(text string, isResult bool) {
 	case strings.Contains(text, "Retrying in ") && (isResult || isError(text, false)) && !e.summarised:
 		e.working = "it is retrying a request"
 	case isError(text, isResult):
-		e.message, e.cause = text, causeOf(text)
+		e.message, e.cause = text, failure.Cause(text)
 	}
 }
 
@@ -155,10 +182,21 @@ func (e *ending) readWait(rows []screen.Line) bool {
 	return true
 }
 
+// result is how the turn ended, given what the footer says about waiting for a usage limit.
+func (e ending) result(footer string, now time.Time) ladder.Ending {
+	end := ladder.Ending{Failure: e.message, Cause: e.cause, LastWords: e.lastWords}
+	end.Interrupted = e.interrupted || strings.HasPrefix(cmp.Or(footer, e.wait), "Automatic continue cancelled")
+	if e.failed(agent.UsageLimit) || e.wait != "" || footer != "" {
+		end.Limit = e.limit(footer, now)
+	}
+	return end
+}
+
 // limit describes the usage limit, given what the footer says about waiting for it.
 func (e ending) limit(footer string, now time.Time) *agent.Limit {
 	wait := cmp.Or(footer, e.wait)
-	l := agent.Limit{Banner: wait, Continues: wording.Has(strings.ToLower(wait), "continuing ", "will continue")}
+	l := agent.Limit{Banner: wait, Continues: wording.Has(strings.ToLower(wait), "continuing ", "will continue", "continues automatically")}
+	l.Cancellable = l.Continues && strings.Contains(strings.ToLower(wait), "esc to cancel")
 	if e.failed(agent.UsageLimit) {
 		l.Banner = e.message
 	}
@@ -226,10 +264,7 @@ func isToolCall(words string) bool {
 // lastLine is the last line of a reply as the agent wrote it, before wrapping.
 func lastLine(block []screen.Line, width int) string {
 	rows := block[lastParagraph(block):]
-	start := len(rows) - 1
-	for start > 0 && continues(rows[:start], rows[start].Text, width) {
-		start--
-	}
+	start := ladder.LastLineStart(screen.Texts(rows), width-2) // some versions stop two cells short of the edge
 	line := unwrap(rows[start:])
 	switch mark, words := lead(line); {
 	case screen.Indent(rows[start].Text) > 2, mark == '⎿', strings.HasSuffix(line, "to expand)"):
@@ -239,23 +274,4 @@ func lastLine(block []screen.Line, width int) string {
 	default:
 		return line
 	}
-}
-
-// continues reports whether row goes on with the line that the rows above end in.
-func continues(above []screen.Line, row string, width int) bool {
-	previous := above[len(above)-1].Text
-	row = strings.TrimSpace(row)
-	word, _, _ := strings.Cut(row, " ")
-	// Some versions stop two cells short of the edge.
-	full := ansi.StringWidth(previous)+1+ansi.StringWidth(word) > width-2
-	closed := strings.IndexByte(".!?)", previous[len(previous)-1]) >= 0
-	if strings.HasPrefix(row, agent.Prefix) {
-		// After a full row, only a finished sentence shows that a new line began.
-		return full && !closed
-	}
-	if full || closed {
-		return full
-	}
-	// A pane may have widened since the agent wrapped its reason for waiting.
-	return strings.Contains(unwrap(above), agent.Prefix+" waits:")
 }

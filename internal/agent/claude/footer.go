@@ -2,10 +2,8 @@ package claude
 
 import (
 	"strings"
-	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -13,16 +11,19 @@ import (
 // footer is what the rows under the box say. A person's own status line can
 // hold anything, so they are searched only for what speaks against typing.
 type footer struct {
-	// foreign means that the box is stale, with a shell's prompt under it.
-	foreign bool
+	// endsInPrompt means that its last row looks like a shell's prompt.
+	endsInPrompt bool
+	// goal means that a /goal is set.
+	goal bool
 	// resting means that it shows the hint that a running turn replaces.
 	resting bool
 	// inserting means that it marks vim's insert mode.
 	inserting bool
 	// These are reasons.
-	overlay, mode, working string
+	overlay, mode, working, delegated string
 	// These are the agent's words.
-	dialog, login, wait string
+	login, wait string
+	dialog      *ladder.Dialog
 }
 
 func readFooter(rows []screen.Line) footer {
@@ -38,11 +39,12 @@ func readFooter(rows []screen.Line) footer {
 		}
 		f.read(row)
 		if number, pointed := option(row); pointed && number > 0 {
-			f.dialog = unwrap(rows)
+			f.dialog = ladder.Notice(besideTheBox, screen.Texts(rows)...)
 		}
 	}
 	if len(rows) > 0 {
-		f.foreign = isShellPrompt(rows[len(rows)-1].Text)
+		last := rows[len(rows)-1].Text
+		f.endsInPrompt = ladder.IsShellPrompt(last) && !isPointedAgent(last)
 	}
 	return f
 }
@@ -84,6 +86,8 @@ func (f *footer) read(row string) {
 		f.overlay = "history search is open"
 	case isPointedAgent(row) || strings.HasPrefix(row, "◯ main"):
 		f.overlay = "another agent is selected"
+	case isBusyAgent(row):
+		f.delegated = "a subagent or a workflow is listed under the box"
 	case strings.HasPrefix(row, "Showing detailed transcript"):
 		f.overlay = "the transcript view is open"
 	case wording.Starts(row, "Pasting", "listening…"):
@@ -92,6 +96,7 @@ func (f *footer) read(row string) {
 		f.mode = "the box is in vim's normal or visual mode"
 	}
 	f.inserting = f.inserting || strings.Contains(row, "INSERT")
+	f.goal = f.goal || strings.Contains(row, goalMark)
 	f.resting = f.resting || strings.Contains(row, "? for shortcuts")
 	if message := loginWarning(row); message != "" {
 		f.login = message
@@ -113,28 +118,6 @@ func isVimMode(row string) bool {
 // isPointedAgent matches the selected row of the list of agents under the footer.
 func isPointedAgent(row string) bool { return wording.Starts(row, "❯ ◯ ", "❯ ● ", "❯ ⏺ ") }
 
-// isShellPrompt is for the rare prompt that is indented like a footer.
-func isShellPrompt(row string) bool {
-	for _, end := range [...]string{"$", "#", ">", "❯", "➜", "»", "λ", " %"} {
-		// A cost may be written "1.20$".
-		if before, ok := strings.CutSuffix(row, end); ok && (before == "" || !isDigit(before[len(before)-1])) {
-			return true
-		}
-	}
-	return false
-}
-
-// promptsAtCursor finds a shell's prompt that was printed on the end of the footer.
-func promptsAtCursor(s screen.Screen, f frame) bool {
-	c := s.Cursor
-	if c == nil || !c.Visible || c.Y < f.bottom || c.Y >= len(s.Lines) {
-		return false
-	}
-	row := s.Lines[c.Y].Text
-	last, _ := utf8.DecodeLastRuneInString(row)
-	return strings.ContainsRune("$#%>❯➜»λ", last) && c.X > ansi.StringWidth(row)
-}
-
 // loginWarning is the notice, at the right-hand end of a row, that no request can be made.
 func loginWarning(row string) string {
 	if !strings.HasSuffix(row, "un /login") {
@@ -146,4 +129,14 @@ func loginWarning(row string) string {
 		}
 	}
 	return ""
+}
+
+// goalMark stands in the footer, or over the box, while a /goal is set.
+const goalMark = "/goal active"
+
+// isBusyAgent matches a subagent's or a workflow's row in the list under the
+// footer. Its state follows its name and its description, after a wide gap.
+func isBusyAgent(row string) bool {
+	state := strings.ToLower(strings.TrimSpace(row[max(strings.LastIndex(row, "  "), 0):]))
+	return strings.HasPrefix(row, "◯ ") && !wording.Starts(state, "idle", "done", "completed", "stopped", "failed", "paused")
 }

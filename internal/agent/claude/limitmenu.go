@@ -37,6 +37,6 @@ func menuLimit(above, options []screen.Line, width int, styled bool, now time.Ti
 		end.readError(strings.TrimLeft(text, " ●⏺"), false)
 	}
 	l := end.limit(strings.TrimRight(wait, "0123456789❯ "), now)
-	l.Continues = false
+	l.Continues, l.Cancellable = false, false
 	return l
 }

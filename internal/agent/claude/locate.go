@@ -60,13 +60,12 @@ func statusOf(config string, p agent.Process) (status, bool) {
 		if stale || !isSessionID(st.session) {
 			continue
 		}
-		// "shell", a finished turn with a command still running, is left to the screen.
 		switch file.Get("status").Str {
 		case "busy":
 			st.live = agent.Working
 		case "waiting":
 			st.live = agent.Blocked
-		case "idle":
+		case "idle", "shell": // the second is a finished turn that left a command running
 			st.live = agent.Idle
 		}
 		return st, true

@@ -77,7 +77,7 @@ func TestLocateByStatusFile(t *testing.T) {
 	h.session("b", 1, 9, "go")
 	p := h.process(7, 0)
 	p.Workers = []int{8}
-	for state, want := range map[string]agent.State{"busy": agent.Working, "waiting": agent.Blocked, "idle": agent.Idle, "shell": agent.Unknown} {
+	for state, want := range map[string]agent.State{"busy": agent.Working, "waiting": agent.Blocked, "idle": agent.Idle, "shell": agent.Idle} {
 		h.status(8, 0, "a", state)
 		s, ok := Agent{}.Locate(p, nil)
 		if !ok || s.Path != path || s.Live != want || s.Version != "2.1.314" || !s.Written.Equal(minute(5)) {

@@ -5,17 +5,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // readPanel reads a screen where a dialog or a picker stands in for the box.
 // Nothing here is typable, so what is at stake is only what the owner is told.
-func readPanel(s screen.Screen, now time.Time) agent.Reading {
+func readPanel(s screen.Screen, now time.Time) ladder.Evidence {
 	rows := trimBlank(s.Lines)
-	unknown := agent.Reading{Reason: "no input box or dialog at the foot of the screen"}
-	picker := agent.Reading{State: agent.Overlay, Reason: "a picker or a panel is open"}
+	unknown := ladder.Evidence{}
+	picker := ladder.Evidence{Overlay: "a picker or a panel is open"}
 	if start := lastParagraph(rows); isAgentList(rows[start:]) {
 		rows = trimBlank(rows[:start])
 	}
@@ -27,7 +27,7 @@ func readPanel(s screen.Screen, now time.Time) agent.Reading {
 	}
 	keys, keysAt := keyHints(rows)
 	if wording.Has(keys, "showing detailed transcript", "ctrl+o to toggle") {
-		return agent.Reading{State: agent.Overlay, Reason: "the transcript view is open"}
+		return ladder.Evidence{Overlay: "the transcript view is open"}
 	}
 	last := rows[len(rows)-1].Text
 	if number, _ := option(cell(last)); screen.Indent(last) == 0 && keys == "" && number == 0 && !strings.HasPrefix(last, "╰─") {
@@ -43,19 +43,16 @@ func readPanel(s screen.Screen, now time.Time) agent.Reading {
 	for len(body) > 0 && cell(body[len(body)-1].Text) == "" {
 		body = body[:len(body)-1]
 	}
-	text := question(body)
-	blocked := agent.Reading{State: agent.Blocked, Reason: "a dialog is open", Question: text, Progress: progress(above)}
-	if text == "" {
-		blocked.Question = question(panel)
-	}
+	text := wording.Join(question(body)...)
+	blocked := ladder.Evidence{Dialog: readDialog(panel, list.start, keys), Progress: progress(above)}
 	opened := edge >= 0 && (strings.Contains(rows[edge].Text, "▔") || len(above) > 0 && wording.Starts(above[len(above)-1].Text, "❯ /", "> /"))
 
 	switch offers := list.numbered || keys != ""; {
 	case isLimitMenu(body, panel[list.start:]):
 		title := edge + len(body)
-		blocked.Reason, blocked.Question = "the usage-limit menu is open", limitQuestion
-		blocked.Limit = menuLimit(slices.Concat(above, rows[edge+1:title]), panel[list.start:], s.Width, s.Styled, now)
-		blocked.Limit.Escapable = strings.HasSuffix(keys, "esc to cancel")
+		blocked.Dialog = &ladder.Dialog{Reason: "the usage-limit menu is open", Text: []string{limitQuestion}, Choices: blocked.Dialog.Choices}
+		blocked.Ending.Limit = menuLimit(slices.Concat(above, rows[edge+1:title]), panel[list.start:], s.Width, s.Styled, now)
+		blocked.Ending.Limit.Escapable = strings.HasSuffix(keys, "esc to cancel")
 		return blocked
 	case offers && (isModelsQuestion(panel) || list.numbered && strings.Contains(text, "Do you want to ")):
 		return blocked
@@ -63,7 +60,7 @@ func readPanel(s screen.Screen, now time.Time) agent.Reading {
 		return picker
 	case offers && isPlan(above, text):
 		plan := trimBlank(above[:len(above)-1])
-		blocked.Question += " " + question(plan[lastParagraph(plan):])
+		blocked.Dialog.Text = append(blocked.Dialog.Text, question(plan[lastParagraph(plan):])...)
 		return blocked
 	case offers && (strings.Contains(text, "?") || list.numbered && !opened), isStartUp(unwrap(rows[edge+1:])):
 		return blocked

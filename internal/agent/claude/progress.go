@@ -13,14 +13,13 @@ const progressRows = 16
 
 // progress is the end of the conversation, less blinking bullets and clocks.
 func progress(rows []screen.Line) string {
-	start, size := len(rows), 0
+	start := len(rows)
 	for kept := 0; start > 0 && kept < progressRows; start-- {
-		if n := len(rows[start-1].Text); n > 0 {
-			kept, size = kept+1, size+n+1
+		if rows[start-1].Text != "" {
+			kept++
 		}
 	}
 	var b strings.Builder
-	b.Grow(size)
 	for _, row := range rows[start:] {
 		text := strings.TrimLeft(row.Text, " ")
 		if mark, words := lead(text); isBullet(mark) {
@@ -53,7 +52,7 @@ func withoutClock(text string) string {
 
 func isClock(text string) bool {
 	n := 0
-	for n < len(text) && (isDigit(text[n]) || n > 0 && text[n] == '.') {
+	for n < len(text) && (wording.IsDigit(text[n]) || n > 0 && text[n] == '.') {
 		n++
 	}
 	return n > 0 && n < len(text) && strings.IndexByte("smh", text[n]) >= 0 && (n+1 == len(text) || wording.Starts(text[n+1:], " ", ")", "…"))

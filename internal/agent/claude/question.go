@@ -1,11 +1,11 @@
 package claude
 
 import (
-	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -25,7 +25,7 @@ func option(text string) (number int, pointed bool) {
 		text = strings.TrimLeft(text, " ")
 	}
 	n := 0
-	for ; n < min(len(text), 2) && isDigit(text[n]); n++ {
+	for ; n < min(len(text), 2) && wording.IsDigit(text[n]); n++ {
 		number = number*10 + int(text[n]-'0')
 	}
 	if !strings.HasPrefix(text[n:], ".") {
@@ -67,28 +67,52 @@ func findOptions(rows []screen.Line) optionList {
 	return optionList{start, number > 0}
 }
 
-// A long question keeps this many bytes of its start and of its end.
-const questionHead, questionTail = 240, 120
-
-// question puts a dialog's text on one line, less what changes as a person
-// moves about in it. A checksum keeps two long ones apart.
-func question(rows []screen.Line) string {
-	var words []string
-	tip := false
-	for _, row := range rows {
-		text := cell(row.Text)
-		// A tip is bold, on every row that it wraps to.
-		tip = strings.HasPrefix(text, "Tip: ") || tip && isBold(row)
-		if !tip && !wording.Starts(text, "╌", "──", "╭", "╰", "←", "☐", "☒") {
-			words = append(words, strings.Fields(strings.TrimSuffix(text, "ctrl+e to explain"))...)
+// question is the text of the first of some panels that has any, less what changes as a person moves about in it.
+func question(panels ...[]screen.Line) []string {
+	var rows []string
+	for _, panel := range panels {
+		tip := false
+		for _, row := range panel {
+			text := cell(row.Text)
+			// A tip is bold, on every row that it wraps to.
+			tip = strings.HasPrefix(text, "Tip: ") || tip && isBold(row)
+			if text != "" && !tip && !wording.Starts(text, "╌", "──", "╭", "╰", "←", "☐", "☒") {
+				rows = append(rows, strings.TrimSuffix(text, "ctrl+e to explain"))
+			}
+		}
+		if len(rows) > 0 {
+			break
 		}
 	}
-	text := strings.Join(words, " ")
-	if len(text) <= questionHead+questionTail {
-		return text
+	return rows
+}
+
+// permissionQuestions end the dialogs in which a tool asks to run.
+var permissionQuestions = []string{
+	"Do you want to proceed?", "Do you want to make this edit", "Do you want to create ", "Do you want to overwrite ",
+	"Do you want to allow Claude to ", "Do you want to allow this connection", "Do you want to insert this", "Do you want to delete this",
+}
+
+// readDialog describes a dialog from its panel, the row where its list starts, and the hints about keys under it.
+func readDialog(panel []screen.Line, list int, keys string) *ladder.Dialog {
+	d := ladder.Notice("a dialog is open", question(panel[:list], panel)...)
+	var options []string
+	for _, row := range panel[list:] {
+		options = append(options, strings.Trim(cell(row.Text), "╰─╯"))
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s [… %08x] %s",
-		text[:questionHead], crc32.ChecksumIEEE([]byte(text)), text[len(text)-questionTail:]), "")
+	text, offered := wording.Join(d.Text...), wording.Join(options...)
+	switch {
+	case isModelsQuestion(panel):
+		d.Kind = agent.QuestionDialog
+	case wording.Has(offered, "Yes, manually approve edits", "Yes, and manually approve edits", "No, keep planning"):
+		d.Kind = agent.PlanDialog
+	case wording.Has(text, permissionQuestions...) && strings.Contains(offered, "1. Yes") && !wording.Has(offered, "No, exit", "I trust", "usage credits"):
+		d.Kind = agent.PermissionDialog
+	}
+	d.Choices = ladder.Choices(options, d.Kind == agent.PermissionDialog)
+	// While a note is being typed, the hints name the editor's key, and Esc only closes the note.
+	d.Escapable = strings.Contains(keys, "esc to cancel") && !strings.Contains(keys, "ctrl+g") || strings.HasSuffix(offered, "(esc)")
+	return d
 }
 
 func isBold(row screen.Line) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -17,7 +16,7 @@ import (
 
 var suite = agenttest.Suite{
 	Name: "claude", Reader: Agent{},
-	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|shell still running|Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop`,
+	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|Waiting for 1|◯ |Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop`,
 }
 
 func TestScreens(t *testing.T)   { suite.Test(t) }
@@ -99,6 +98,8 @@ func TestStates(t *testing.T) {
 			"quoted survey":              {above: ask + "\n● It showed:\n  1: Bad    2: Fine" + summary},
 			"shell above the banner":     {above: "* main\n ▐▛███▛█   Claude Code v2.1.314\n▝▜██████▀  Sonnet 5"},
 			"done, with a server up":     {above: ask + "\n● [practice-watch] done" + summary + " · 1 shell still running"},
+			"background shell":           {above: done + " · 1 shell still running"},
+			"monitors":                   {above: done + " · 2 monitors still running"},
 			"plain space after the mark": {above: done, input: pointer},
 			"shell in the footer":        {above: done, footer: "  ⏵⏵ auto mode on · 1 shell"},
 			"login that expires soon":    {above: done, footer: "  Login expires in 3d · run /login"},
@@ -141,7 +142,8 @@ func TestStates(t *testing.T) {
 			"no summary yet":      {above: done + "\n\n❯ And the tax\n\n● The tax"},
 			"old retry":           {above: ask + "  ⎿  API Error (529 Overloaded) · Retrying in 4 seconds… (attempt 3/10)"},
 			"stalled stream":      {above: ask + "\n✻ Waiting for API response · will retry in 40s"},
-			"background shell":    {above: ask + "\n● Started." + summary + " · 1 shell still running"},
+			"background agent":    {above: ask + "\n● Started." + summary + " · 1 shell, 1 local agent still running"},
+			"listed workflow":     {above: done, footer: statusLine + "\n\n  ◯ tidy  Tidy up… 1/4 agents done · 3m 2s"},
 			"under a survey":      {above: ask + "\n✢ Musing…\n\n● How is Claude doing this session? (optional)\n  1: Bad    2: Fine"},
 			"after a limit":       {above: ask + "  ⎿  You've hit your limit · resets 8pm\n\n❯ go on\n\n✶ Musing…"},
 			"with a draft":        {above: ask + "\n✶ Musing…", input: "and then"},
@@ -353,16 +355,5 @@ func TestHolds(t *testing.T) {
 		atEachWidth(t, fmt.Sprintf("%q for %q", c.input, c.text), pane{above: done, input: c.input}, func(r agent.Reading) bool {
 			return r.Box != nil && Agent{}.Holds(*r.Box, c.text) == c.want
 		})
-	}
-}
-
-func TestAShellsPromptOnTheEndOfTheFooter(t *testing.T) {
-	rule := strings.Repeat("─", 60)
-	for footer, want := range map[string]agent.State{"  ? for shortcutsbash-5.2#": agent.Unknown, "  ? for shortcuts": agent.Idle} {
-		s := screen.Parse("● Done.\n\n" + rule + "\n❯\u00a0\n" + rule + "\n" + footer)
-		s.Cursor = &screen.Cursor{X: len(footer) + 1, Y: 5, Visible: true}
-		if got := (Agent{}).Read(s, time.Now()); got.State != want {
-			t.Errorf("%q: %s, want %s", footer, got.State, want)
-		}
 	}
 }

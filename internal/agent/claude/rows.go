@@ -25,8 +25,6 @@ func lead(row string) (rune, string) {
 	return r, strings.TrimSpace(row[size:])
 }
 
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }
-
 // trimBlank drops the blank rows at the end.
 func trimBlank(rows []screen.Line) []screen.Line {
 	for len(rows) > 0 && rows[len(rows)-1].Blank() {
@@ -36,25 +34,7 @@ func trimBlank(rows []screen.Line) []screen.Line {
 }
 
 // unwrap joins rows into one line with single spaces.
-func unwrap(rows []screen.Line) string {
-	var b strings.Builder
-	size := 0
-	for _, row := range rows {
-		size += len(row.Text) + 1
-	}
-	b.Grow(size)
-	for _, row := range rows {
-		for word := range strings.FieldsSeq(row.Text) {
-			if b.Len() > 0 {
-				b.WriteByte(' ')
-			}
-			b.WriteString(word)
-		}
-	}
-	return b.String()
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func unwrap(rows []screen.Line) string { return wording.Join(screen.Texts(rows)...) }
 
 // lastParagraph is the index of the row after the last blank one.
 func lastParagraph(rows []screen.Line) int {
@@ -119,19 +99,9 @@ func rejoined(rows []screen.Line, width int) []screen.Line {
 
 func isBullet(mark rune) bool { return mark == '●' || mark == '⏺' }
 
-// styleAt is the style of the character at a byte offset of a row.
-func styleAt(row screen.Line, offset int) screen.Style {
-	for _, span := range row.Spans {
-		if offset -= len(span.Text); offset < 0 {
-			return span.Style
-		}
-	}
-	return screen.Style{}
-}
-
 // isColoured reports whether a row's last character is drawn in a colour.
 func isColoured(row screen.Line) bool {
-	c := styleAt(row, len(row.Text)-1).Fg
+	c := row.StyleAt(len(row.Text) - 1).Fg
 	return c.Kind == screen.Indexed && c.Index != 231 && c.Index != 16 || c.R != c.G || c.G != c.B
 }
 
@@ -145,4 +115,10 @@ func isMuted(s screen.Style) bool {
 	default:
 		return s.Dim
 	}
+}
+
+// isRed reports whether a row's last character has the colour that the themes give an error.
+func isRed(row screen.Line) bool {
+	c := row.StyleAt(len(row.Text) - 1).Fg
+	return c.Kind == screen.Indexed && slices.Contains([]uint8{1, 9, 131, 211}, c.Index) || c.Kind == screen.RGB && int(c.R) > int(c.G)+100 && c.B >= c.G
 }

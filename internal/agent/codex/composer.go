@@ -66,7 +66,7 @@ func findComposer(s screen.Screen, r rows) (composer, bool) {
 
 	switch {
 	case wording.Starts(text, "Input disabled", "Viewing sub-agent", "Ask a follow-up question"), c.footer.mode == sideMode:
-		c.mode, c.empty = "the composer takes no message for the main thread", true
+		c.mode, c.empty, c.box.Text = "the composer takes no message for the main thread", true, ""
 		return c, true
 	case c.footer.mode != "":
 		c.mode = c.footer.mode
@@ -92,7 +92,7 @@ func findComposer(s screen.Screen, r rows) (composer, bool) {
 }
 
 func (c composer) hasCursor(s screen.Screen) bool {
-	return s.Cursor != nil && s.Cursor.Visible && s.Cursor.Y >= c.box.Top && s.Cursor.Y <= c.box.Bottom
+	return c.box.HasCursor(s) && s.Cursor.Visible
 }
 
 // composerRows finds the last row with a prompt mark that has only a composer's

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -54,7 +55,7 @@ func isStatus(row string) bool {
 		}
 		heading := strings.TrimSpace(row[:len(row)-len(after)-1])
 		rest = after
-		if after == "" || !isDigit(after[0]) {
+		if after == "" || !wording.IsDigit(after[0]) {
 			continue
 		}
 		after = strings.TrimLeft(after, "0123456789hms ")
@@ -89,7 +90,7 @@ func endsTurn(row string) bool {
 		return false
 	}
 	row = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(row, "done "), " AM"), " PM")
-	if date, clock, dated := strings.Cut(row, " at "); dated && len(date) > 4 && isDigit(date[4]) {
+	if date, clock, dated := strings.Cut(row, " at "); dated && len(date) > 4 && wording.IsDigit(date[4]) {
 		row = clock
 	}
 	minutes, counted := afterNumber(row)
@@ -119,7 +120,7 @@ func (r rows) queued() bool {
 
 // errorText is the unwrapped message of an error cell, or "" for any other.
 func (r rows) errorText() string {
-	if !wording.Starts(r.first(), "■ ", "ⓘ This content") {
+	if !wording.Starts(r.first(), "■ ", "ⓘ This content", "ⓘ This chat was flagged", "ⓘ This request was flagged") {
 		return ""
 	}
 	end := 1
@@ -134,7 +135,7 @@ func (r rows) errorText() string {
 func isAside(row string) bool {
 	text := strings.TrimLeft(row, " ")
 	return endsTurn(row) || wording.Starts(text, "⚠", "Tip: ", "└ Tip: ", "↳ Recap:") || strings.HasPrefix(row, "─") ||
-		text != "" && isDigit(text[0]) && strings.Contains(text, " background terminal")
+		text != "" && wording.IsDigit(text[0]) && strings.Contains(text, " background terminal")
 }
 
 // reply is the cell less the asides that follow it.
@@ -163,22 +164,15 @@ func (r rows) lastWords(width int) string {
 		return ""
 	}
 	_, lines := cell.lastParagraph()
-	words := ""
-	for i := len(lines) - 1; i >= 0; i-- {
-		text, bulleted := strings.CutPrefix(lines[i], "• ")
-		if !bulleted && screen.Indent(text) != 2 {
-			return ""
-		}
-		text = strings.TrimLeft(text, " ")
-		if words != "" && !breaksInWord(text) {
-			text += " "
-		}
-		words = text + words
-		if i == 0 || !wraps(lines[i-1], text, width) {
-			break
-		}
+	if len(lines) == 0 {
+		return ""
 	}
-	return words
+	const margin = 4 // versions differ in how many columns they leave free on the right
+	lines = lines[ladder.LastLineStart(lines, width-margin):]
+	if slices.ContainsFunc(lines, func(row string) bool { return !strings.HasPrefix(row, "• ") && screen.Indent(row) != 2 }) {
+		return ""
+	}
+	return strings.TrimPrefix(ladder.Unwrap(lines), "• ")
 }
 
 // isTool reports whether a bulleted cell is a tool's, a patch's or a hook's.
@@ -192,31 +186,9 @@ func (r rows) isTool() bool {
 		len(r) == 1 && wording.Starts(r[0], "• Ran ") && strings.Contains(r[0], agent.Prefix)
 }
 
-// wraps reports whether next continues row because its first word did not fit there.
-func wraps(row, next string, width int) bool {
-	if strings.HasPrefix(next, agent.Prefix) && strings.ContainsAny(row[len(row)-1:], ".!?") {
-		return false
-	}
-	// Versions differ in how many columns they leave free on the right.
-	const margin = 4
-	word, _, _ := strings.Cut(next, " ")
-	return ansi.StringWidth(row)+1+ansi.StringWidth(word) > width-margin
-}
-
-// breaksInWord reports whether the row ends at a hyphen or slash inside a word.
-func breaksInWord(row string) bool {
-	n := len(row)
-	return n > 1 && (row[n-1] == '-' || row[n-1] == '/') && row[n-2] != ' '
-}
-
 // progress is the conversation without the bullets, which blink, and the asides, which come and go.
 func (r rows) progress() string {
 	var b strings.Builder
-	size := 0
-	for _, row := range r {
-		size += len(row) + 1
-	}
-	b.Grow(size)
 	for _, row := range r {
 		if text := strings.TrimLeft(row, " "); text != "" && !wording.Starts(text, "⚠", "Tip: ", "└ Tip: ") {
 			b.WriteString(strings.TrimPrefix(strings.TrimPrefix(row, "• "), "◦ "))

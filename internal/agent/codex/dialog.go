@@ -3,20 +3,18 @@ package codex
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
-// questions start the dialogs that Codex opens by itself and then waits on.
-// None is longer than fits on one row of a narrow pane.
+// questions start the dialogs of no known kind that Codex opens by itself and then waits on.
+// No title is longer than fits on one row of a narrow pane.
 var questions = []string{
-	"Would you like to run", "Would you like to make", "Would you like to grant", "Would you like to send",
-	"Do you want to approve network", "Allow command?", "Apply changes?", "Allow Codex to",
-	"Question 1/", "Question 2/", "Question 3/", "Question 4/", "Field ", "Submit with unanswered",
-	"Implement this plan?", "Resume paused goal?", "Approaching rate limits", "Usage limit reached", "You've reached your",
+	"Allow Codex to", "Field ", "Submit with unanswered",
+	"Resume paused goal?", "Approaching rate limits", "Usage limit reached", "You've reached your",
 	"Your included usage", "Turn on Daybreak", "Giving this request", "Hooks need review", "Folder access", "Trust this folder?",
 	"> You are in ", "> You are running Codex", "Do you trust the contents", "Choose working directory",
 	"Update available", "New version available", "> Codex just got an upgrade",
@@ -24,18 +22,40 @@ var questions = []string{
 	"> Use your own OpenAI API key", "This conversation is open in",
 }
 
+// dialogKinds gives the titles of the dialogs whose kind is known.
+var dialogKinds = map[agent.DialogKind][]string{
+	agent.PermissionDialog: {
+		"Would you like to run", "Would you like to make", "Would you like to grant", "Would you like to send",
+		"Do you want to approve network", "Allow command?", "Apply changes?",
+	},
+	agent.QuestionDialog: {"Question 1/", "Question 2/", "Question 3/", "Question 4/"},
+	agent.PlanDialog:     {"Implement this plan?"},
+}
+
+// kindOf is the kind of dialog that a title starts.
+func kindOf(title string) agent.DialogKind {
+	for kind, titles := range dialogKinds {
+		if wording.Starts(strings.TrimLeft(title, " ▌"), titles...) {
+			return kind
+		}
+	}
+	if strings.HasSuffix(title, " needs your approval.") {
+		return agent.PermissionDialog
+	}
+	return agent.OtherDialog
+}
+
 // readDialog reads a screen with no composer. Whatever it finds is not typable.
-func readDialog(r rows, now time.Time) agent.Reading {
+func readDialog(r rows) ladder.Evidence {
 	hints := " " + strings.ToLower(r.tail(3).join()) + " "
 	if reason := r.fullScreenView(hints); reason != "" {
-		return agent.Reading{State: agent.Overlay, Reason: reason}
+		return ladder.Evidence{Overlay: reason}
 	}
 	if last := r.last(); isStatus(last) && strings.Contains(last, "to interrupt") && wording.Starts(last, "• ", "◦ ", "▌ ") {
-		return agent.Reading{State: agent.Working, Reason: "a status row ends the screen", Progress: r[:len(r)-1].progress()}
+		return ladder.Evidence{Working: "a status row ends the screen", Progress: r[:len(r)-1].progress()}
 	}
-	unknown := agent.Reading{Reason: "no composer or dialog is at the foot of the screen"}
 	if last := r.last(); atMargin(last) && !wording.Starts(last, "› ", "▌", "Press ") {
-		return unknown
+		return ladder.Evidence{}
 	}
 
 	top, chosen := r.dialogRows()
@@ -44,27 +64,26 @@ func readDialog(r rows, now time.Time) agent.Reading {
 	if chosen >= 0 {
 		choices = r.firstOption(chosen)
 	}
+	offered := r[choices:].join()
 	offersKeys := wording.Has(hints, " enter ", " esc ", " space to ")
-	asks := chosen >= 0 && wording.Has(r[choices:].join(), "Yes, proceed", "tell Codex what") || wording.Has(hints, "to submit answer", "enter submit", "enter to submit")
+	asks := wording.Has(offered, "Yes, proceed", "tell Codex what") || wording.Has(hints, "to submit answer", "enter submit", "enter to submit")
 	dismissible := wording.Has(hints, "esc to go", "esc back", "close", "dismiss", "to toggle", "to select", "esc to cancel")
 	switch {
-	case title >= 0 && (chosen >= 0 || offersKeys && (mentionsCodex(r[title:]) || wording.Starts(r[title], "  > External"))), chosen >= 0 && asks:
-		if title < 0 {
-			title = top
-		}
-	case chosen >= 0 && offersKeys && !dismissible && isOption(strings.TrimLeft(r[chosen], " ›")):
+	case title >= 0 && (chosen >= 0 || offersKeys && (mentionsCodex(r[title:]) || wording.Starts(r[title], "  > External"))):
+	case chosen >= 0 && (asks || offersKeys && !dismissible && isOption(strings.TrimLeft(r[chosen], " ›"))):
 		title = top
 	case chosen >= 0 && (offersKeys || r.isMenu(chosen)), wording.Has(hints, "press enter to confirm or esc to go back", "keep & next", "press esc to close"):
-		return agent.Reading{State: agent.Overlay, Reason: "a picker or panel has replaced the composer"}
+		return ladder.Evidence{Overlay: "a picker or panel has replaced the composer"}
 	default:
-		return unknown
+		return ladder.Evidence{}
 	}
-	return agent.Reading{
-		State:    agent.Blocked,
-		Reason:   "a dialog has replaced the composer",
-		Question: r[title:max(choices, title+1)].question(),
-		Limit:    r[:title].limit(now),
+	d := &ladder.Dialog{Reason: "a dialog has replaced the composer", Kind: kindOf(r[title]), Text: r[title:max(choices, title+1)].question()}
+	if strings.Contains(offered, "No, and tell Codex what") {
+		d.Kind = agent.PermissionDialog // a long patch may have pushed the title out of sight
 	}
+	d.Choices = ladder.Choices(r[choices:], d.Kind == agent.PermissionDialog)
+	d.Escapable = wording.Has(hints, "esc to cancel", "esc to interrupt") || strings.Contains(offered, "(esc)")
+	return ladder.Evidence{Dialog: d, Ending: ladder.Failed(r[:title].lastCell().errorText())}
 }
 
 func mentionsCodex(r rows) bool {
@@ -113,7 +132,7 @@ func (r rows) questionRow(top int) int {
 	i := slices.IndexFunc(r[top:], func(row string) bool {
 		text := strings.TrimLeft(row, " ▌✨\u200a")
 		return screen.Indent(row) <= 2 && (wording.Starts(text, questions...) && (!wording.Starts(text, "Field ") || strings.Contains(text, "/")) ||
-			strings.HasSuffix(text, " needs your approval."))
+			kindOf(text) != agent.OtherDialog)
 	})
 	if i < 0 {
 		return -1
@@ -149,21 +168,29 @@ func (r rows) isMenu(chosen int) bool {
 	return isOption(text) && len(r)-r.firstOption(chosen) > 1 || isCheckbox(text) || wording.Starts(text, "Loading ")
 }
 
-// question is a dialog's text on one line, less the counters that change while it waits.
-func (r rows) question() string {
+// question is a dialog's text, less the counters that change while it waits.
+func (r rows) question() []string {
 	if len(r) > 1 && wording.Starts(strings.TrimSpace(r[0]), "Question ", "Field ") {
 		r = r[1:]
 	}
-	return clip(strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(r.join(), "▌", "")), "> "))
+	var text []string
+	for i, row := range r {
+		row = strings.TrimLeft(row, " ▌")
+		if i == 0 {
+			row = strings.TrimPrefix(row, "> ")
+		}
+		text = append(text, row)
+	}
+	return text
 }
 
-// banner is the text above the choices that end r, and the limit that brought them up.
-func (r rows) banner(now time.Time) (string, *agent.Limit) {
+// banner reads the choices that end r, and the error that brought them up.
+func (r rows) banner() (*ladder.Dialog, ladder.Ending) {
 	if _, chosen := r.dialogRows(); chosen >= 0 {
 		r = r[:r.firstOption(chosen)]
 	}
 	_, text := r.lastParagraph()
-	return text.question(), r.limit(now)
+	return ladder.Notice("a banner above the composer offers choices", text.question()...), ladder.Failed(r.lastCell().errorText())
 }
 
 // subagentApproval is the notice, directly above the composer, that another thread has a dialog open.

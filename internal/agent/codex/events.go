@@ -261,7 +261,7 @@ func exactReset(fromMessage, fromLimits time.Time) time.Time {
 
 func (d *decoder) failure(problem gjson.Result) {
 	e := agent.Event{Kind: agent.Failure, Text: problem.Get("message").Str}
-	e.Cause = causeOf(e.Text)
+	e.Cause = failure.Cause(e.Text)
 	switch problem.Get("codex_error_info").Str {
 	case "usage_limit_exceeded": // empty credit is filed under this too
 		if e.Cause == agent.Passing {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
@@ -20,6 +21,8 @@ type footer struct {
 	meterOnly bool
 	popup     bool
 	mode      string
+	// goal means that a goal drives the session, and goalLimited that a usage limit has paused it.
+	goal, goalLimited bool
 }
 
 const sideMode = "a side conversation is open"
@@ -31,7 +34,7 @@ func readFooter(r rows) footer {
 	f := footer{present: len(r) > 0 && len(r) <= footerRows}
 	fields := 0
 	for _, row := range r {
-		if endsInShellPrompt(row) {
+		if ladder.IsShellPrompt(row) {
 			return footer{}
 		}
 		if rest := strings.TrimLeft(row, " ›"); wording.Starts(rest, "/", "no matches", "loading") || wording.Has(rest, "enter to insert", "enter insert") {
@@ -50,17 +53,11 @@ func readFooter(r rows) footer {
 	return f
 }
 
-// endsInShellPrompt catches an indented prompt under a composer that a dead process left behind.
-func endsInShellPrompt(row string) bool {
-	last, _ := utf8.DecodeLastRuneInString(row)
-	return strings.ContainsRune("$#>❯\ue0b0", last) || strings.HasSuffix(row, " %")
-}
-
 func (f *footer) note(field string) {
 	lower := strings.ToLower(field)
 	spinner, size := utf8.DecodeRuneInString(field)
 	switch {
-	case isRunState(field), size == len(field) && isBraille(spinner):
+	case isRunState(field), size == len(field) && ladder.IsSpinner(spinner):
 		f.working = true
 	case wording.Starts(lower, "esc to interrupt", "esc twice to interrupt", "ctrl+c to interrupt"):
 		f.working = true
@@ -82,10 +79,12 @@ func (f *footer) note(field string) {
 		wording.Has(lower, " again to ", "waiting for chord"):
 		f.mode = "the footer offers keys for something that is open"
 	}
+	f.goal = f.goal || strings.Contains(field, "Pursuing goal")
+	f.goalLimited = f.goalLimited || strings.Contains(field, "Goal hit usage")
 	f.resting = f.resting || strings.HasPrefix(lower, "? for shortcuts")
 	f.known = f.known || wording.Starts(lower, "gpt-", "tab to queue", "⏎ send", "plan mode", "← for agents", "vim: ") ||
 		wording.Has(lower, "? for shortcuts", "% context left", "% left", "% used") ||
-		isDigit(field[0]) && strings.HasSuffix(field, "K used")
+		wording.IsDigit(field[0]) && strings.HasSuffix(field, "K used")
 }
 
 // isRunState knows the status line's words for a running turn, whole or cut short.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -18,120 +18,74 @@ import (
 // replaces the composer, so a screen without one is never typable.
 func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
 	rows := rowsOf(s)
-	var r agent.Reading
+	var e ladder.Evidence
 	if c, ok := findComposer(s, rows); ok {
-		r = readComposer(s, rows, c, now)
+		e = readComposer(s, rows, c)
 	} else {
-		r = readDialog(rows, now)
+		e = readDialog(rows)
 	}
-	r.Version = rows.version()
-	return r
+	e.Version = rows.version()
+	return ladder.Read(e, s, now)
 }
 
-func readComposer(s screen.Screen, rows rows, c composer, now time.Time) agent.Reading {
+func readComposer(s screen.Screen, rows rows, c composer) ladder.Evidence {
 	above := rows[:c.box.Top]
-	status := above.statusRow()
-	talk := above
-	if status >= 0 {
-		talk = above[:status]
+	last := above.lastCell()
+	e := ladder.Evidence{
+		Box: &c.box, Typed: !c.empty, Mode: c.mode, Ending: above.ending(rows.width(s)),
+		TitleSpins: ladder.TitleSpins(s.Title), Driven: c.footer.goal, Progress: above.progress(),
 	}
-	r := agent.Reading{Progress: talk.progress()}
-	if c.mode == "" {
-		r.Box = &c.box
-	}
-	is := func(state agent.State, reason string) agent.Reading {
-		r.State, r.Reason = state, reason
-		return r
-	}
-	nearest := strings.TrimSpace(above.last())
-	title, _ := utf8.DecodeRuneInString(s.Title)
-	waiting := above.subagentApproval()
-	switch {
-	case waiting != "":
-		r.Question = waiting
-		return is(agent.Blocked, "a subagent waits for approval")
-	case status >= 0:
-		return is(agent.Working, "a status row stands above the composer")
-	case c.footer.working:
-		return is(agent.Working, "the footer says that a turn is running")
-	case isBraille(title):
-		return is(agent.Working, "the pane's title has a spinner")
-	case c.mode != "" && c.empty:
-		return is(agent.Overlay, c.mode)
-	case c.mode != "":
-		return is(agent.Draft, c.mode)
-	case !c.empty:
-		return is(agent.Draft, "the composer holds text")
-	case strings.HasPrefix(nearest, "[Image #"):
-		r.Box.Text = nearest
-		return is(agent.Draft, "an image is attached to the composer")
-	case wording.Has(nearest, "↓ Back to bottom", "↓ Bottom") || nearest == "↓":
-		return is(agent.Overlay, "the conversation is scrolled back")
-	case wording.Starts(nearest, "voice ", "/keymap customize") && strings.Contains(nearest, "/"):
-		return is(agent.Overlay, "a panel is open above the composer")
-	case !c.footer.present:
-		return is(agent.Unknown, "the composer has no footer")
-	case s.Cursor != nil && s.Cursor.Visible && !c.hasCursor(s):
-		return is(agent.Unknown, "the cursor is not in the composer")
+	if c.footer.goalLimited && e.Ending.Cause == agent.UsageLimit {
+		e.Ending.Limit = &agent.Limit{Banner: e.Ending.Failure, ResumeCommand: "/goal resume"}
 	}
 
-	last := above.lastCell()
-	switch {
+	nearest := strings.TrimSpace(above.last())
+	switch status := above.statusRow(); {
+	case status >= 0:
+		e.Working, e.Progress = "a status row stands above the composer", above[:status].progress()
+	case c.footer.working:
+		e.Working = "the footer says that a turn is running"
+	case !c.empty || c.mode != "":
+	case strings.HasPrefix(nearest, "[Image #"):
+		c.box.Text = nearest
+	case wording.Has(nearest, "↓ Back to bottom", "↓ Bottom") || nearest == "↓":
+		e.Overlay = "the conversation is scrolled back"
+	case wording.Starts(nearest, "voice ", "/keymap customize") && strings.Contains(nearest, "/"):
+		e.Overlay = "a panel is open above the composer"
+	case !c.footer.present:
+		e.Doubt = "the composer has no footer"
 	case slices.ContainsFunc(above.tail(4), func(row string) bool { return strings.HasPrefix(row, "  Press a number to choose") }):
 		// The banner takes a digit typed into the empty composer as its answer.
-		r.Question, r.Limit = above.banner(now)
-		return is(agent.Blocked, "a banner above the composer offers choices")
+		e.Dialog, e.Ending = above.banner()
 	case last.queued() && strings.Contains(last.join(), " to answer"):
-		r.Question = clip(strings.TrimPrefix(above[:len(above)-len(last)].lastCell().reply().join(), "• "))
-		return is(agent.Blocked, "a question waits for an answer")
+		asked := above[:len(above)-len(last)].lastCell().reply().join()
+		e.Dialog = &ladder.Dialog{Reason: "a question waits for an answer", Kind: agent.QuestionDialog, Text: []string{strings.TrimPrefix(asked, "• ")}}
 	case last.queued():
-		return is(agent.Working, "a message is queued")
+		e.Working = "a message is queued"
 	case strings.Contains(s.Title, "Action Required"):
-		r.Question = s.Title
-		return is(agent.Blocked, "the pane's title asks for action")
+		e.Dialog = ladder.Notice("the pane's title asks for action", s.Title)
 	case above.loading():
-		return is(agent.Unknown, "the session is still starting")
+		e.Doubt = "the session is still starting"
+	case strings.HasPrefix(e.Ending.Failure, "Reconnecting"):
+		e.Working = "it is reconnecting"
 	}
+	if notice := above.subagentApproval(); notice != "" {
+		e.Dialog = ladder.Notice("a subagent waits for approval", notice)
+	}
+	return e
+}
 
-	message := last.errorText()
-	switch {
-	case wording.Starts(message, "Conversation interrupted") || wording.Starts(last.first(), "✗ You canceled"):
-		r.Interrupted = true
-		return is(agent.Idle, "the last turn was interrupted, and the composer is empty")
-	case message == "":
-		r.LastWords = above.lastWords(rows.width(s))
-		return is(agent.Idle, "the composer is empty and no turn is running")
-	case wording.Starts(message, "Reconnecting"):
-		return is(agent.Working, "it is reconnecting")
-	}
-	switch causeOf(message) {
-	case agent.UsageLimit:
-		r.Limit = above.limit(now)
-		return is(agent.Limited, "a usage limit ended the turn")
-	case agent.Fatal:
-		r.Question = clip(message)
-		return is(agent.Blocked, "the turn ended in an error that a retry cannot mend")
+// ending is how the conversation in r ends, in a pane of some width.
+func (r rows) ending(width int) ladder.Ending {
+	last := r.lastCell()
+	switch message := last.errorText(); {
+	case strings.HasPrefix(message, "Conversation interrupted") || strings.HasPrefix(last.first(), "✗ You canceled"):
+		return ladder.Ending{Interrupted: true}
+	case message != "":
+		return ladder.Failed(message)
 	default:
-		return is(agent.Error, "an error ended the turn")
+		return ladder.Ending{LastWords: r.lastWords(width)}
 	}
-}
-
-// causeOf adds the stops that only Codex has to those that all agents share.
-func causeOf(message string) agent.Cause {
-	if wording.Starts(message, "Goal budget reached", "Reconnect failed", "Automatic reconnect", "This content can", "This conversation is open") {
-		return agent.Fatal
-	}
-	return failure.Cause(message)
-}
-
-// limit is the usage limit that ends the conversation, or nil.
-func (r rows) limit(now time.Time) *agent.Limit {
-	message := r.lastCell().errorText()
-	if message == "" || causeOf(message) != agent.UsageLimit {
-		return nil
-	}
-	resets, _ := failure.ResetTime(message, now)
-	return &agent.Limit{Banner: message, ResetsAt: resets}
 }
 
 // longPaste is the most characters that Codex spells out in the composer.

@@ -15,11 +15,7 @@ type rows []string
 
 // rowsOf numbers rows as s.Lines does, and ends at the last one that shows anything.
 func rowsOf(s screen.Screen) rows {
-	r := make(rows, len(s.Lines))
-	for i, line := range s.Lines {
-		r[i] = line.Text
-	}
-	r = r.trim()
+	r := rows(screen.Texts(s.Lines)).trim()
 	// Some models scatter twinkling dots over the composer's blank cells.
 	for i := max(0, len(r)-10); i < len(r); i++ {
 		if wording.Has(r[i], "\xe2\xa0", "\xe2\xa1", "\xe2\xa2") {
@@ -37,8 +33,6 @@ func blankSparkle(r rune) rune {
 	}
 	return r
 }
-
-func isBraille(r rune) bool { return r > 0x2800 && r <= 0x28ff }
 
 // trim drops trailing blank rows.
 func (r rows) trim() rows {
@@ -74,7 +68,7 @@ func (r rows) lastParagraph() (before, paragraph rows) {
 }
 
 // join is the rows' words on one line.
-func (r rows) join() string { return strings.Join(strings.Fields(strings.Join(r, " ")), " ") }
+func (r rows) join() string { return wording.Join(r...) }
 
 // width is the pane's, or the least that it can be.
 func (r rows) width(s screen.Screen) int {
@@ -121,19 +115,8 @@ func (r rows) loading() bool {
 // atMargin reports whether the row has text in its first column.
 func atMargin(row string) bool { return row != "" && row[0] != ' ' }
 
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }
-
 // afterNumber is s less the digits that start it, if any do.
 func afterNumber(s string) (rest string, ok bool) {
 	rest = strings.TrimLeft(s, "0123456789")
 	return rest, len(rest) < len(s)
-}
-
-// clip shortens a question from the middle, since two long commands often differ only at one end.
-func clip(s string) string {
-	const keep = 300
-	if len(s) <= 2*keep {
-		return s
-	}
-	return strings.ToValidUTF8(s[:keep]+" … "+s[len(s)-keep:], "")
 }

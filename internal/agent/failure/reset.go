@@ -41,9 +41,16 @@ var patterns = sync.OnceValue(func() resetPatterns {
 // ResetTime reads when a usage limit ends from the message that announced it,
 // which may be wrapped over lines. now's location stands in where the message
 // names no zone, and a wait such as "in 2 hours" counts from now. The result is
-// before now if the message is stale.
+// before now if the message is stale. A time that no limit could have is refused.
 func ResetTime(banner string, now time.Time) (time.Time, bool) {
-	banner = unwrap(banner)
+	at, ok := readReset(unwrap(banner), now)
+	if !ok || at.Sub(now).Abs() > maxWait {
+		return time.Time{}, false
+	}
+	return at, true
+}
+
+func readReset(banner string, now time.Time) (time.Time, bool) {
 	for _, cue := range patterns().cue.FindAllStringIndex(banner, 16) {
 		rest := skipFiller(banner[cue[1]:])
 		if at, ok := machineTime(strings.ToLower(banner[cue[0]:cue[1]]), rest, now); ok {
@@ -65,7 +72,7 @@ func ResetTime(banner string, now time.Time) (time.Time, bool) {
 // unwrap joins a message's rows and straightens its apostrophes.
 func unwrap(message string) string {
 	message = message[:min(len(message), maxMessage)]
-	return strings.ReplaceAll(strings.Join(strings.Fields(message), " "), "’", "'")
+	return strings.ReplaceAll(wording.Join(message), "’", "'")
 }
 
 func skipFiller(s string) string { return s[len(patterns().filler.FindString(s)):] }

@@ -10,15 +10,15 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
-// mode is what the keyboard does in the box.
-type mode uint8
+// mode is what the keyboard does in the box, in the words of a reason.
+type mode string
 
 const (
-	ordinary mode = iota
-	shellMode
-	searchMode
-	voiceMode
-	vimNormal
+	ordinary   mode = ""
+	shellMode  mode = "the box is in shell mode"
+	searchMode mode = "the history search is open"
+	voiceMode  mode = "voice mode is on"
+	vimNormal  mode = "the box is in vim's normal mode"
 )
 
 // inputBox is the input box, or a past prompt, which is drawn the same way.

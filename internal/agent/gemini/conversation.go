@@ -5,9 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
-
-	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -51,7 +49,7 @@ func toolStatus(row string) rune {
 		rest = row[2:]
 	}
 	r, size := utf8.DecodeRuneInString(rest)
-	if strings.HasPrefix(rest[size:], "  ") && (isSpinner(r) || strings.ContainsRune("✓✔xo?-", r)) {
+	if strings.HasPrefix(rest[size:], "  ") && (ladder.IsSpinner(r) || strings.ContainsRune("✓✔xo?-", r)) {
 		return r
 	}
 	return 0
@@ -84,7 +82,7 @@ func conversationOf(rows []string) []string {
 	end, _ := lastPart(rows)
 	if end < 0 {
 		// All that there is of a long item, or the greeting.
-		for end+1 < len(rows) && edge(rows[end+1]) == 0 && !isSpinner(lead(rows[end+1])) && !isStatusAside(rows, end+1) {
+		for end+1 < len(rows) && edge(rows[end+1]) == 0 && !ladder.IsSpinner(lead(rows[end+1])) && !isStatusAside(rows, end+1) {
 			end++
 		}
 	}
@@ -116,7 +114,7 @@ func lastItem(rows []string) ([]string, part) {
 			i = frameTop(rows, i)
 		}
 		item := rows[i:]
-		aside := p == noticePart && wording.Has(unwrap(item), "This request failed.", "Some internal tool attempts failed", "update available", "Update successful") ||
+		aside := p == noticePart && wording.Has(wording.Join(item...), "This request failed.", "Some internal tool attempts failed", "update available", "Update successful") ||
 			p == toolPart && len(item) > 1 && strings.HasPrefix(unframe(item[1]), "Gemini CLI update available")
 		if !aside {
 			return item, p
@@ -135,7 +133,7 @@ func frameTop(rows []string, i int) int {
 
 // message is an item's text on one line, without the mark in front of it.
 func message(item []string) string {
-	text := unwrap(item)
+	text := wording.Join(item...)
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.TrimLeft(text[size:], " \ufe0f")
 }
@@ -145,21 +143,11 @@ func lastLine(reply []string, width int) string {
 	for len(reply) > 1 && reply[len(reply)-1] == "" {
 		reply = reply[:len(reply)-1]
 	}
-	// Some versions wrap a little short of the box's width.
-	limit := width * 85 / 100
-	start := len(reply) - 1
-	for ; start > 0 && reply[start-1] != ""; start-- {
-		above, text := reply[start-1], strings.TrimSpace(reply[start])
-		word, _, _ := strings.Cut(text, " ")
-		fitted := ansi.StringWidth(above)+1+ansi.StringWidth(word) <= limit
-		if fitted || word == agent.Prefix && hasAnySuffix(above, ".", "!", "?") {
-			break
-		}
-	}
+	start := ladder.LastLineStart(reply, width*85/100) // some versions wrap a little short of the box's width
 	if start == 0 {
 		return message(reply)
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(unwrap(reply[start:]), "- "), "* ")
+	return strings.TrimPrefix(strings.TrimPrefix(wording.Join(reply[start:]...), "- "), "* ")
 }
 
 // progress is the conversation with the spinners of running tools taken out.
@@ -169,7 +157,7 @@ func progress(rows []string) string {
 	for i, row := range rows[live:] {
 		// A spinner stands at the start of its row, after any frame and indent.
 		rest := strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(row, " "), "│"), " ")
-		if r, size := utf8.DecodeRuneInString(rest); isSpinner(r) {
+		if r, size := utf8.DecodeRuneInString(rest); ladder.IsSpinner(r) {
 			still[live+i] = rest[size:]
 		}
 	}
@@ -183,7 +171,7 @@ func version(rows []string) string {
 		if partOf(row) != plain {
 			break
 		}
-		if _, after, _ := strings.Cut(row, "Gemini CLI v"); after != "" && isDigit(after[0]) {
+		if _, after, _ := strings.Cut(row, "Gemini CLI v"); after != "" && wording.IsDigit(after[0]) {
 			number, _, _ := strings.Cut(after, " ")
 			return number
 		}

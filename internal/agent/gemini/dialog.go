@@ -3,10 +3,9 @@ package gemini
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
@@ -32,14 +31,11 @@ var (
 )
 
 // findDialog reads a dialog or an overlay that has taken the place of the box.
-func findDialog(rows []string, now time.Time) (agent.Reading, bool) {
-	if len(rows) == 0 || isShellPrompt(rows[len(rows)-1]) {
-		return agent.Reading{}, false
-	}
+func findDialog(rows []string) (ladder.Evidence, bool) {
 	i, p := lastPart(rows)
 	if p == toolPart {
-		if reading, ok := readDialog(rows[frameTop(rows, i):i+1], now); ok {
-			return reading, true
+		if e, ok := readDialog(rows[frameTop(rows, i) : i+1]); ok {
+			return e, true
 		}
 	}
 	// A few have no frame. They start in the margin, under the conversation.
@@ -52,17 +48,17 @@ func findDialog(rows []string, now time.Time) (agent.Reading, bool) {
 			start = j
 		}
 	}
-	return readDialog(rows[start:], now)
+	return readDialog(rows[start:])
 }
 
 // dialogOverBox reads a dialog that left the box on screen under it. The
 // output of a tool that has finished is no dialog, whatever it quotes.
-func dialogOverBox(rows []string, now time.Time) (agent.Reading, bool) {
+func dialogOverBox(rows []string) (ladder.Evidence, bool) {
 	rows = rows[sinceLastWords(rows):]
 	for {
 		i, p := lastPart(rows)
 		if p != toolPart {
-			return agent.Reading{}, false
+			return ladder.Evidence{}, false
 		}
 		top := frameTop(rows, i)
 		frame := rows[top : i+1]
@@ -73,19 +69,19 @@ func dialogOverBox(rows []string, now time.Time) (agent.Reading, bool) {
 			}
 		}
 		if lead(rows[i]) != '└' && (status == 0 || status == '?') {
-			if reading, ok := readDialog(frame, now); ok && reading.State == agent.Blocked {
-				return reading, true
+			if e, ok := readDialog(frame); ok && e.Dialog != nil {
+				return e, true
 			}
 		}
 		rows = rows[:top]
 	}
 }
 
-func readDialog(rows []string, now time.Time) (agent.Reading, bool) {
+func readDialog(rows []string) (ladder.Evidence, bool) {
 	// Only a known title makes a dialog of rows with no frame. A frame with a title in its edge is another program's.
 	framed := slices.ContainsFunc(rows, func(row string) bool { return lead(row) == '│' })
 	if len(rows) > 0 && lead(rows[0]) == '╭' && unframe(rows[0]) != "" {
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
 	// Older versions ask inside the frame of the calls that went before.
 	if i := slices.IndexFunc(rows, func(row string) bool { return toolStatus(row) == '?' }); i > 0 {
@@ -93,7 +89,7 @@ func readDialog(rows []string, now time.Time) (agent.Reading, bool) {
 	}
 	var lines []string
 	for _, row := range rows {
-		if line := strings.TrimLeftFunc(unframe(row), isSpinner); line != "" || len(lines) > 0 {
+		if line := strings.TrimLeftFunc(unframe(row), ladder.IsSpinner); line != "" || len(lines) > 0 {
 			lines = append(lines, line)
 		}
 	}
@@ -101,31 +97,47 @@ func readDialog(rows []string, now time.Time) (agent.Reading, bool) {
 		lines = lines[:len(lines)-1]
 	}
 	if len(lines) == 0 {
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
 	const wrapsOver = 3
-	title := strings.TrimLeft(unwrap(lines[:min(len(lines), wrapsOver)]), ">⚠\ufe0f ")
-	foot := unwrap(lines[max(0, len(lines)-wrapsOver):])
+	title := strings.TrimLeft(wording.Join(lines[:min(len(lines), wrapsOver)]...), ">⚠\ufe0f ")
+	foot := wording.Join(lines[max(0, len(lines)-wrapsOver):]...)
 	choices := firstChoice(lines)
-	blocked := func(reason string) agent.Reading {
-		return agent.Reading{State: agent.Blocked, Reason: reason, Question: shorten(strings.TrimPrefix(unwrap(lines[:max(choices, 1)]), "? "))}
-	}
+	blocked := ladder.Evidence{Dialog: describeDialog(lines, choices)}
 	switch {
-	case wording.Starts(title, limitTitles...) || strings.HasPrefix(title, "We are currently") && strings.Contains(unwrap(lines), "Access resets"):
+	case wording.Starts(title, limitTitles...) || strings.HasPrefix(title, "We are currently") && strings.Contains(wording.Join(lines...), "Access resets"):
 		// None of these menus offers Esc, so none is Escapable.
-		reading := blocked("a usage-limit menu is open")
-		reading.Limit = newLimit(unwrap(lines[:choices]), now)
-		return reading, true
+		blocked.Dialog.Reason, blocked.Dialog.Kind = "a usage-limit menu is open", agent.OtherDialog
+		blocked.Ending.Limit = &agent.Limit{Banner: wording.Join(lines[:choices]...)}
+		return blocked, true
 	case wording.Starts(title, dialogTitles...) && (framed || edge(rows[0]) == 0):
-		return blocked("a dialog is open"), true
+		return blocked, true
 	case wording.Starts(title, overlayTitles...) || wording.Has(foot, "Esc to close", "Press Esc to exit", "Press q to exit"):
-		return agent.Reading{State: agent.Overlay, Reason: "a picker or a viewer is open"}, true
+		return ladder.Evidence{Overlay: "a picker or a viewer is open"}, true
 	case framed && (choices < len(lines) ||
 		wording.Has(foot, "(esc)", "Enter to select", "Enter to submit", "Press 'r' to restart", "Press R to restart", "Modify in progress")):
-		return blocked("a dialog is open"), true
+		return blocked, true
 	default:
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
+}
+
+// describeDialog takes a dialog's lines, and the line on which its choices begin.
+func describeDialog(lines []string, choices int) *ladder.Dialog {
+	d := ladder.Notice("a dialog is open", slices.Clone(lines[:max(choices, 1)])...)
+	d.Text[0] = strings.TrimPrefix(d.Text[0], "? ")
+	offered := wording.Join(lines[choices:]...)
+	switch {
+	case wording.Starts(lines[0], "Answer Questions"):
+		d.Kind = agent.QuestionDialog
+	case wording.Starts(lines[0], "Ready to start implementation"):
+		d.Kind = agent.PlanDialog
+	case wording.Has(offered, "Allow once", "Yes, allow once"):
+		d.Kind = agent.PermissionDialog
+	}
+	d.Choices = ladder.Choices(lines[choices:], d.Kind == agent.PermissionDialog)
+	d.Escapable = wording.Has(offered, "(esc)", "Esc to cancel")
+	return d
 }
 
 // firstChoice is the line on which a list with a selected choice begins, or len(lines).
@@ -150,19 +162,4 @@ func firstChoice(lines []string) int {
 		return selected
 	}
 	return len(lines)
-}
-
-// shorten keeps both ends of a long question: what it is about comes first, and what it asks comes last.
-func shorten(question string) string {
-	const head, tail = 240, 120
-	runes := []rune(question)
-	if len(runes) <= head+tail {
-		return question
-	}
-	return string(runes[:head]) + " … " + string(runes[len(runes)-tail:])
-}
-
-func newLimit(banner string, now time.Time) *agent.Limit {
-	resetsAt, _ := failure.ResetTime(banner, now)
-	return &agent.Limit{Banner: banner, ResetsAt: resetsAt}
 }

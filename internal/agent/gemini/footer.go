@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -21,7 +22,7 @@ func isFooter(rows []string) bool {
 	switch {
 	case len(rows) == 0:
 		return true
-	case len(rows) > maxFooter || slices.Contains(rows, "") || slices.ContainsFunc(rows, isShellPrompt):
+	case len(rows) > maxFooter || slices.Contains(rows, "") || slices.ContainsFunc(rows, ladder.IsShellPrompt):
 		return false
 	case isLabels(rows[0]):
 		return len(rows) == 1 || len(rows) == 2 && rows[1][0] == ' '
@@ -31,7 +32,7 @@ func isFooter(rows []string) bool {
 	var sandbox, model bool
 	for _, row := range rows {
 		hasSandbox, hasModel := wording.Has(row, "sandbox", "untrusted", "Seatbelt"), namesModel(row)
-		wrapped := hasAnySuffix(row, "left)", "/docs)", "*)", "/model", " MB", " GB", "details)", " context", "% used", "%)")
+		wrapped := wording.Ends(row, "left)", "/docs)", "*)", "/model", " MB", " GB", "details)", " context", "% used", "%)")
 		if (sandbox || model) && !wrapped && (model || !hasModel) || isFrame(lead(row)) || edge(row) != 0 {
 			return false
 		}
@@ -43,9 +44,9 @@ func isFooter(rows []string) bool {
 // withoutDebris drops what a resize leaves of an earlier frame under the footer,
 // where it can stay for many turns. Gemini CLI parks the cursor in a live box,
 // and a shell would have taken it from there.
-func withoutDebris(rows []string, box inputBox, cursor *screen.Cursor) []string {
+func withoutDebris(rows []string, box inputBox, s screen.Screen) []string {
 	below := rows[box.last+1:]
-	if cursor == nil || cursor.Y < box.Top || cursor.Y > box.Bottom || slices.ContainsFunc(below, isShellPrompt) {
+	if !box.HasCursor(s) || slices.ContainsFunc(below, ladder.IsShellPrompt) {
 		return rows
 	}
 	for n := min(len(below), maxFooter); n > 0; n-- {
@@ -70,16 +71,9 @@ func isLabels(row string) bool {
 
 func namesModel(row string) bool {
 	for _, name := range []string{"gemini-", "Gemini ", "gemma-"} {
-		if _, after, _ := strings.Cut(row, name); after != "" && (isDigit(after[0]) || wording.Starts(after, "pro", "flash")) {
+		if _, after, _ := strings.Cut(row, name); after != "" && (wording.IsDigit(after[0]) || wording.Starts(after, "pro", "flash")) {
 			return true
 		}
 	}
-	return wording.Has(row, " /model", "% context") || row == "auto" || hasAnySuffix(row, " auto", " Auto") || strings.Contains(row, " auto (")
-}
-
-func isShellPrompt(row string) bool {
-	if rest, percent := strings.CutSuffix(row, "%"); percent {
-		return rest == "" || !isDigit(rest[len(rest)-1])
-	}
-	return hasAnySuffix(row, "$", "#", ">", "❯", "»", "λ") || wording.Starts(row, "$ ", "➜", "❯") || strings.Contains(row, "$ ")
+	return wording.Has(row, " /model", "% context") || row == "auto" || wording.Ends(row, " auto", " Auto") || strings.Contains(row, " auto (")
 }

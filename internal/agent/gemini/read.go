@@ -9,6 +9,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -17,98 +18,73 @@ import (
 // rows over it, and then the item that ends the conversation.
 func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
 	rows := rowsOf(s)
-	var reading agent.Reading
 	box, found := findBox(rows)
 	if found {
-		rows = withoutDebris(rows, box, s.Cursor)
+		rows = withoutDebris(rows, box, s)
 	}
+	var e ladder.Evidence
 	switch {
 	case found && isFooter(rows[box.last+1:]):
-		reading = readAroundBox(s, rows, box, now)
+		e = readAroundBox(s, rows, box)
 	case found && suggests(box, rows[box.last+1:]):
 		// Enter would take a suggestion, so this is no ordinary box.
-		reading = agent.Reading{State: agent.Draft, Reason: "suggestions are open under the box"}
-		if box.mode == searchMode {
-			reading = agent.Reading{State: agent.Overlay, Reason: "the history search is open"}
-		}
+		e = ladder.Evidence{Mode: "suggestions are open under the box", Typed: box.mode != searchMode}
 	default:
-		reading = readWithoutBox(rows, now)
+		e = readWithoutBox(rows)
 	}
-	reading.Version = version(rows)
-	return reading
+	e.Version = version(rows)
+	return ladder.Read(e, s, now)
 }
 
 // suggests reports whether the rows under a box are its completions. Under a
 // past prompt there would be more of the conversation, or the status rows.
 func suggests(box inputBox, below []string) bool {
 	completes := box.mode != ordinary || strings.HasPrefix(box.Text, "/") || strings.Contains(box.Text, "@") && !strings.HasPrefix(box.Text, "  ")
-	return completes && below[0] != "" && !isShellPrompt(below[len(below)-1]) && !slices.ContainsFunc(below, func(row string) bool {
-		return partOf(row) != plain || edge(row) != 0 || isSpinner(lead(row)) || strings.Contains(row, "Chat Sessions (")
+	return completes && below[0] != "" && !ladder.IsShellPrompt(below[len(below)-1]) && !slices.ContainsFunc(below, func(row string) bool {
+		return partOf(row) != plain || edge(row) != 0 || ladder.IsSpinner(lead(row)) || strings.Contains(row, "Chat Sessions (")
 	})
 }
 
-func readWithoutBox(rows []string, now time.Time) agent.Reading {
-	if reading, ok := findDialog(rows, now); ok {
-		return reading
+func readWithoutBox(rows []string) ladder.Evidence {
+	if len(rows) == 0 || ladder.IsShellPrompt(rows[len(rows)-1]) {
+		return ladder.Evidence{}
+	}
+	if e, ok := findDialog(rows); ok {
+		return e
 	}
 	// The box is hidden while a slash command runs or a session is resumed.
-	if len(rows) > 0 && !isShellPrompt(rows[len(rows)-1]) {
-		said := conversationOf(rows)
-		if slices.ContainsFunc(rows[len(said):], func(row string) bool { return wording.Has(row, "(esc to cancel, ", "Compressing chat history") }) {
-			return agent.Reading{State: agent.Working, Reason: "the status row shows a turn", Progress: progress(said)}
-		}
+	said := conversationOf(rows)
+	if slices.ContainsFunc(rows[len(said):], func(row string) bool { return wording.Has(row, "(esc to cancel, ", "Compressing chat history") }) {
+		return ladder.Evidence{Working: "the status row shows a turn", Progress: progress(said)}
 	}
-	return agent.Reading{Reason: "no live input box and no dialog"}
+	return ladder.Evidence{}
 }
 
-func readAroundBox(s screen.Screen, rows []string, box inputBox, now time.Time) agent.Reading {
+func readAroundBox(s screen.Screen, rows []string, box inputBox) ladder.Evidence {
 	above, footer := rows[:box.first], rows[box.last+1:]
-	if reading, ok := dialogOverBox(above, now); ok {
-		return reading
+	if e, ok := dialogOverBox(above); ok {
+		return e
 	}
 	box.settle(s, footer)
 	said := conversationOf(above)
-	reading := agent.Reading{Progress: progress(said)}
-	if box.mode == ordinary {
-		reading.Box = &box.Box
+	e := ladder.Evidence{
+		Box: &box.Box, Mode: string(box.mode), Typed: box.mode == shellMode, TitleSpins: ladder.TitleSpins(s.Title),
+		Ending:   readEnding(said, max(s.Width, widest(rows[max(0, box.first-3):]))),
+		Progress: progress(said),
 	}
-	against, ok := findSign(above, len(said))
-	if !ok {
-		against, ok = boxSign(box)
+	if box.mode == searchMode || box.mode == voiceMode {
+		e.Overlay = e.Mode
 	}
-	if !ok {
-		against, ok = titleSign(s.Title)
-	}
-	if !ok && statusHidden(above, footer) {
-		against, ok = sign{agent.Unknown, "the pane is too short to show the status row"}, true
-	}
-	if !ok && mayHideShell(said, s.Lines[box.Top]) {
-		against, ok = sign{agent.Unknown, "a tool with no heading in view may hold the keyboard"}, true
-	}
-	if !ok || against.state == agent.Draft {
-		readEnding(&reading, said, max(s.Width, widest(rows[max(0, box.first-3):])), now)
-	}
-	if ok {
-		reading.State, reading.Reason = against.state, against.reason
-	}
-	return reading
-}
-
-func boxSign(box inputBox) (sign, bool) {
 	switch {
-	case box.mode == searchMode:
-		return sign{agent.Overlay, "the history search is open"}, true
-	case box.mode == voiceMode:
-		return sign{agent.Overlay, "voice mode is on"}, true
-	case box.mode == shellMode:
-		return sign{agent.Draft, "the box is in shell mode"}, true
-	case box.Text != "":
-		return sign{agent.Draft, "the box holds text"}, true
-	case box.mode == vimNormal:
-		return sign{agent.Overlay, "the box is in vim's normal mode"}, true
-	default:
-		return sign{}, false
+	case strings.HasPrefix(s.Title, "✋"):
+		e.Doubt = "the title asks for action that the screen does not show"
+	case statusHidden(above, footer):
+		e.Doubt = "the pane is too short to show the status row"
+	case mayHideShell(said, s.Lines[box.Top]):
+		e.Doubt = "a tool with no heading in view may hold the keyboard"
 	}
+	readStatus(&e, above, len(said))
+	return e
 }
 
 func widest(rows []string) int {
@@ -123,27 +99,22 @@ func widest(rows []string) int {
 }
 
 // readEnding says how the last turn ended.
-func readEnding(reading *agent.Reading, said []string, width int, now time.Time) {
-	reading.State, reading.Reason = agent.Idle, "the box is empty and no turn is running"
+func readEnding(said []string, width int) ladder.Ending {
+	var end ladder.Ending
 	switch item, p := lastItem(said); p {
 	case replyPart:
-		reading.LastWords = lastLine(item, width)
+		end.LastWords = lastLine(item, width)
 	case toolPart:
-		reading.Interrupted = slices.ContainsFunc(item, func(row string) bool { return toolStatus(row) == '-' })
+		end.Interrupted = slices.ContainsFunc(item, func(row string) bool { return toolStatus(row) == '-' })
 	case noticePart, errorPart:
 		text := message(item)
-		reading.Interrupted = isCancellation(text)
-		switch cause, failed := turnFailure(text); {
-		case !failed:
-		case cause == agent.UsageLimit:
-			reading.State, reading.Reason, reading.Limit = agent.Limited, "a usage limit ended the turn", newLimit(text, now)
-		case cause == agent.Fatal:
-			reading.State, reading.Reason, reading.Question = agent.Blocked, "an error that a retry cannot mend ended the turn", shorten(text)
-		default:
-			reading.State, reading.Reason = agent.Error, "an API error ended the turn"
+		end.Interrupted = isCancellation(text)
+		if cause, failed := turnFailure(text); failed {
+			end.Failure, end.Cause = text, cause
 		}
 	default:
 	}
+	return end
 }
 
 func isCancellation(notice string) bool {
@@ -153,7 +124,8 @@ func isCancellation(notice string) bool {
 // turnFailure reports whether an error or a notice, on screen or in a
 // recording, is one that ends a turn. A mistyped command is an error too.
 func turnFailure(text string) (agent.Cause, bool) {
-	switch text = strings.TrimLeft(text, "⚡ "); {
+	text = strings.TrimLeft(text, "⚡⚠\ufe0f ")
+	switch {
 	case strings.HasPrefix(text, "[API Error"):
 		// Every 429 gets the same advice about quotas, which says nothing of its cause.
 		for _, advice := range []string{"Please wait and try again later. To increase", "Possible quota limitations"} {
@@ -162,9 +134,25 @@ func turnFailure(text string) (agent.Cause, bool) {
 		return failure.Cause(text), true
 	case wording.Starts(text, limitTitles...):
 		return agent.UsageLimit, !strings.Contains(text, "Automatically switching")
-	case wording.Starts(text, "Failed to login", "Failed to sign in", "The session has reached the maximum number of turns", "Sending this message ("):
+	case wording.Starts(text, passingStops...):
+		return agent.Passing, true
+	case wording.Starts(text, fatalStops...):
 		return agent.Fatal, true
 	default:
-		return agent.Passing, wording.Starts(text, "The model returned an empty response", "Invalid stream received")
+		return agent.Passing, false
 	}
 }
+
+// These start the notices with which Gemini CLI ends a turn that did not fail at the API.
+var (
+	passingStops = []string{
+		"The model returned an empty response", "Invalid stream received", "Response truncated due to token limits",
+		"Response stopped due to malformed function call", "Response stopped due to unexpected tool call", "Response stopped for other reasons",
+		"A potential loop was detected",
+	}
+	fatalStops = []string{
+		"Failed to login", "Failed to sign in", "The session has reached the maximum number of turns", "Sending this message (",
+		"Response stopped due to", // safety, recitation, language, forbidden terms and the like
+		"It seems like you don't have access to",
+	}
+)

@@ -18,7 +18,7 @@ var suite = agenttest.Suite{
 	Name:   "gemini",
 	Reader: Agent{},
 	Signs: strings.Join([]string{
-		`^ ?[⠁-⣿]`, `esc to cancel`, `Executing Hook`, `Queued \(press`, `^│ [⊶⊷]  \S`, `awaiting input`, ` Background process`,
+		`^ ?[⠁-⣿]`, `esc to cancel`, `Executing Hook`, `Queued \(press`, `^│ [⊶⊷]  \S`, `awaiting input`,
 		`Shortcuts See /help|Tab focus UI`, `Debug Console`, `^└`, `^│ +\d\. No, suggest changes \(esc\)`, `^✕ \[API Error: API key`, `^ana@|^➜`,
 	}, "|"),
 	ToolOutput: func(rows []string) []string {

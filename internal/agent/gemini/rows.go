@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,9 +27,6 @@ func rowsOf(s screen.Screen) []string {
 }
 
 func isBlock(r rune) bool { return r == '█' || r == '▄' || r == '▀' }
-
-// isSpinner knows the two spinners: dots for a turn, a toggle for a tool.
-func isSpinner(r rune) bool { return r > 0x2800 && r <= 0x28ff || r == '⊷' || r == '⊶' }
 
 // minEdge is the fewest cells that count as the edge of a box.
 const minEdge = 8
@@ -61,12 +57,3 @@ func isFrame(r rune) bool { return strings.ContainsRune("│╭╰├┌└", r)
 func unframe(row string) string {
 	return strings.TrimFunc(row, func(r rune) bool { return r == ' ' || r >= '─' && r <= '╿' || r == '←' })
 }
-
-// unwrap joins rows into one line.
-func unwrap(rows []string) string { return strings.Join(strings.Fields(strings.Join(rows, " ")), " ") }
-
-func hasAnySuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
-}
-
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
@@ -77,7 +78,7 @@ func recordings(folders []string, since time.Time) iter.Seq[recording] {
 			chats := filepath.Join(folder, "chats")
 			entries, _ := os.ReadDir(chats)
 			for _, entry := range entries {
-				if !strings.HasPrefix(entry.Name(), "session-") || !hasAnySuffix(entry.Name(), ".jsonl", ".json") {
+				if !strings.HasPrefix(entry.Name(), "session-") || !wording.Ends(entry.Name(), ".jsonl", ".json") {
 					continue
 				}
 				if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && !info.ModTime().Before(since) {

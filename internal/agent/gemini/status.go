@@ -1,95 +1,64 @@
 package gemini
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
-// sign is something above the box that rules out typing.
-type sign struct {
-	state  agent.State
-	reason string
-}
-
-// findSign looks through the status rows and the tool calls that end the
+// readStatus looks through the status rows and the tool calls that end the
 // conversation. said is how many of the rows are conversation.
-func findSign(rows []string, said int) (found sign, ok bool) {
+func readStatus(e *ladder.Evidence, rows []string, said int) {
 	for i := sinceLastWords(rows); i < len(rows); i++ {
-		row := rows[i]
-		var s sign
-		switch {
+		switch row := rows[i]; {
 		case row == "" || edge(row) != 0:
 		case partOf(row) == toolPart:
-			s = toolSign(row)
+			readToolRow(e, row)
 		case lead(row) != 0 || i >= said:
-			s = statusSign(row)
-		}
-		// A turn that runs outranks a panel that is open beside it.
-		if s.reason != "" && (!ok || found.state == agent.Overlay) {
-			found, ok = s, true
+			readStatusRow(e, row[screen.Indent(row):])
 		}
 	}
-	return found, ok
 }
 
-func toolSign(row string) sign {
+func readToolRow(e *ladder.Evidence, row string) {
 	switch status := toolStatus(row); {
-	case isSpinner(status) || status == 'o':
-		return sign{agent.Working, "a tool is running"}
+	case ladder.IsSpinner(status) || status == 'o':
+		e.Working = "a tool is running"
 	case status == '?':
-		return sign{agent.Blocked, "a tool waits for approval"}
+		e.Dialog = ladder.Notice("a tool waits for approval", strings.TrimLeft(unframe(row), "? "))
 	case lead(row) == '└':
-		return sign{agent.Overlay, "the background shell panel is open"}
+		e.Overlay = "the background shell panel is open"
 	case strings.HasPrefix(row, "│ Debug Console"):
-		return sign{agent.Overlay, "the debug console is open"}
-	default:
-		return sign{}
+		e.Overlay = "the debug console is open"
+	}
+}
+
+func readStatusRow(e *ladder.Evidence, row string) {
+	switch {
+	case strings.Contains(row, "Waiting for user confirm"):
+		e.Dialog = cmp.Or(e.Dialog, ladder.Notice("it waits for a confirmation"))
+	case wording.Has(row, "Initializing...", "Connecting to MCP", "Resuming session"):
+		e.Unreadable = "it is starting"
+	case ladder.IsSpinner(lead(row)) || wording.Ends(row, "(esc", "(esc to") || wording.Has(row, "esc to cancel", "Thinking...", "Working...", "Executing Hook"),
+		strings.HasPrefix(row, shortcutsHint) && len(row) > len(shortcutsHint) && !strings.HasPrefix(row, shortcutsHint+"  "):
+		e.Working = "the status row shows a turn"
+	case strings.Contains(row, "awaiting input"):
+		e.Working = "a command is running"
+	case strings.HasPrefix(row, "Queued (press"):
+		e.Working = "messages are queued"
+	case strings.HasPrefix(row, "In Copy Mode"):
+		e.Overlay = "copy mode is on"
+	case wording.Has(row, "Shortcuts See /help", "Shortcuts (", "reverse-search", "open external editor", "Tab focus UI"):
+		e.Overlay = "the list of shortcuts is open"
 	}
 }
 
 // shortcutsHint is drawn over the start of a status that leaves it no room.
 const shortcutsHint = "? for shortcuts"
-
-func statusSign(row string) sign {
-	row = row[screen.Indent(row):]
-	switch {
-	case strings.Contains(row, "Waiting for user confirm"):
-		return sign{agent.Blocked, "it waits for a confirmation"}
-	case wording.Has(row, "Initializing...", "Connecting to MCP", "Resuming session"):
-		return sign{agent.Unknown, "it is starting"}
-	case isSpinner(lead(row)) || hasAnySuffix(row, "(esc", "(esc to") || wording.Has(row, "esc to cancel", "Thinking...", "Working...", "Executing Hook"),
-		strings.HasPrefix(row, shortcutsHint) && len(row) > len(shortcutsHint) && !strings.HasPrefix(row, shortcutsHint+"  "):
-		return sign{agent.Working, "the status row shows a turn"}
-	case strings.Contains(row, "awaiting input"):
-		return sign{agent.Working, "a command is running"}
-	case strings.HasPrefix(row, "Queued (press"):
-		return sign{agent.Working, "messages are queued"}
-	case strings.Contains(row, " Background process"):
-		return sign{agent.Working, "a background process is running"}
-	case strings.HasPrefix(row, "In Copy Mode"):
-		return sign{agent.Overlay, "copy mode is on"}
-	case wording.Has(row, "Shortcuts See /help", "Shortcuts (", "reverse-search", "open external editor", "Tab focus UI"):
-		return sign{agent.Overlay, "the list of shortcuts is open"}
-	default:
-		return sign{}
-	}
-}
-
-// titleSign reads the pane's title, which Gemini CLI keeps up to date.
-func titleSign(title string) (sign, bool) {
-	switch {
-	case wording.Starts(title, "✦", "⏲"):
-		return sign{agent.Working, "the title shows a turn"}, true
-	case strings.HasPrefix(title, "✋"):
-		return sign{agent.Unknown, "the title asks for action that the screen does not show"}, true
-	default:
-		return sign{}, false
-	}
-}
 
 // statusHidden reports whether the pane is too short to show the spinner's row.
 // A version that labels its footer draws that row above a line, a few rows over the box.

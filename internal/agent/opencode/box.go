@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -36,7 +37,7 @@ const gutter = 3
 // lowestBar finds the last row that starts with a bar or with the box's rule, or -1.
 func lowestBar(lines []screen.Line) int {
 	for i, line := range slices.Backward(lines) {
-		if startsWithAny(strings.TrimLeft(line.Text, " "), bar, "╹") {
+		if wording.Starts(strings.TrimLeft(line.Text, " "), bar, "╹") {
 			return i
 		}
 	}
@@ -71,7 +72,7 @@ func findFrame(lines []screen.Line, lowest int) (frame, bool) {
 	if start < 3 || rows[0] != "" {
 		return f, false
 	}
-	f.input, f.label = rows[1:start-1], oneLine(rows[start:end]...)
+	f.input, f.label = rows[1:start-1], wording.Join(rows[start:end]...)
 	return f, true
 }
 
@@ -82,7 +83,7 @@ func findRule(lines []screen.Line, lowest int) (frame, bool) {
 	if rule, drawn := strings.CutPrefix(row[f.left:], "╹"); drawn {
 		length := (len(rule) - len(strings.TrimLeft(rule, "▀"))) / len("▀")
 		f.right = f.left + 1 + length
-		f.footer = oneLine(f.footerRows(lines)...)
+		f.footer = wording.Join(f.footerRows(lines)...)
 		return f, length > 0
 	}
 	// A transparent theme leaves the rule's row empty, so the footer has to show where the box ends.
@@ -95,7 +96,7 @@ func findRule(lines []screen.Line, lowest int) (frame, bool) {
 			f.right = width(lines[f.rule+1].Text[:at]) + len(hint)
 		}
 	}
-	f.footer = oneLine(f.footerRows(lines)...)
+	f.footer = wording.Join(f.footerRows(lines)...)
 	return f, f.busy() || f.right != farRight && columns(lines[f.rule].Text, 0, f.right) == ""
 }
 
@@ -114,13 +115,9 @@ func (f frame) footerRows(lines []screen.Line) []string {
 
 // busy reports whether the footer has the spinner, or offers to interrupt.
 func (f frame) busy() bool {
-	return startsWithAny(f.footer, "⬝", "■", "[⋯]") || startsWithSpinner(f.footer) ||
+	return wording.Starts(f.footer, "⬝", "■", "[⋯]") || ladder.StartsWithSpinner(f.footer) ||
 		wording.Has(f.footer, "esc interrupt", "esc again", "[retrying")
 }
-
-func isSpinner(r rune) bool { return r >= '⠀' && r <= '⣿' || r == '⋯' }
-
-func startsWithSpinner(s string) bool { return strings.IndexFunc(s, isSpinner) == 0 }
 
 // hints reports whether the right of the footer is there: the keys, or the context used.
 // A long path in a narrow pane squeezes them until their words break.
@@ -146,8 +143,8 @@ func (f frame) muted(lines []screen.Line) screen.Color {
 // placeholder reports whether the input is the hint of the home screen's empty box.
 func (f frame) placeholder(lines []screen.Line) bool {
 	const opening = "Ask anything"
-	text := oneLine(f.input...)
-	if !startsWithAny(text, opening+`... "`, opening+`… "`) {
+	text := wording.Join(f.input...)
+	if !wording.Starts(text, opening+`... "`, opening+`… "`) {
 		return false
 	}
 	if muted := f.muted(lines); muted.Kind != screen.Default {

@@ -57,31 +57,10 @@ func barAt(row string, column int) bool {
 	return screen.Indent(row) == column && strings.HasPrefix(row[column:], bar)
 }
 
-// oneLine joins rows with single spaces.
-func oneLine(rows ...string) string {
-	return strings.Join(strings.Fields(strings.Join(rows, " ")), " ")
-}
-
-func startsWithAny(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
 // colourOf is the colour in which text first starts in a row. It is the zero
 // Color if the text is not there.
 func colourOf(line screen.Line, text string) screen.Color {
-	at := strings.Index(line.Text, text)
-	for _, span := range line.Spans {
-		if at >= 0 && at < len(span.Text) {
-			return span.Style.Fg
-		}
-		at -= len(span.Text)
-	}
-	return screen.Color{}
+	return line.StyleAt(strings.Index(line.Text, text)).Fg
 }
 
 // light is how a part of the screen is lit.

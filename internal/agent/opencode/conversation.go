@@ -8,7 +8,9 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // conversation is what stands above the box, less the sidebar.
@@ -33,7 +35,7 @@ type block struct {
 	covered bool
 }
 
-func (b block) text() string { return oneLine(b.rows...) }
+func (b block) text() string { return wording.Join(b.rows...) }
 
 func readConversation(lines []screen.Line, f frame) conversation {
 	c := conversation{width: f.right - f.left - gutter}
@@ -114,20 +116,31 @@ func (c conversation) queued() bool {
 func (c conversation) backgroundTask() bool {
 	return slices.ContainsFunc(c.blocks, func(b block) bool {
 		return !b.barred && slices.ContainsFunc(b.rows, func(row string) bool {
-			return strings.Contains(row, "Task (background)") && startsWithSpinner(row)
+			return strings.Contains(row, "Task (background)") && ladder.StartsWithSpinner(row)
 		})
 	})
 }
 
-// inlinePermission finds the dialog of version 1.0, which stood inside the tool's block.
-func (c conversation) inlinePermission() (question string, ok bool) {
+// inlinePermission finds the dialog of version 1.0, which stood inside the tool's block, or returns nil.
+func (c conversation) inlinePermission() *ladder.Dialog {
 	for _, b := range c.blocks[max(0, len(c.blocks)-3):] {
-		if b.barred && slices.Contains(b.rows, "Permission required to run this tool:") {
-			question, _, ok = strings.Cut(b.text(), " enter accept")
-			return shorten(question), ok
+		keys := slices.IndexFunc(b.rows, func(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "enter accept") })
+		if b.barred && keys >= 0 && slices.Contains(b.rows, "Permission required to run this tool:") {
+			return &ladder.Dialog{Reason: "a permission dialog is open", Kind: agent.PermissionDialog, Text: b.rows[:keys]}
 		}
 	}
-	return "", false
+	return nil
+}
+
+// result is how the last turn ended. muted is the theme's colour for thinking.
+func (c conversation) result(muted screen.Color) ladder.Ending {
+	if message, failed := c.failure(); failed {
+		return ladder.Failed(message)
+	}
+	if c.interrupted() {
+		return ladder.Ending{Interrupted: true}
+	}
+	return ladder.Ending{LastWords: c.lastWords(muted)}
 }
 
 // failure is the error that ended the last turn: a barred block, just above the
@@ -137,13 +150,13 @@ func (c conversation) failure() (message string, ok bool) {
 	if !ok || !last.barred || c.interrupted() {
 		return "", false
 	}
-	message = unwrap(last.rows)
+	message = ladder.Unwrap(last.rows)
 	// A new error is a toast too, which may hide the block that it repeats.
-	if toast := unwrap(c.toast); last.covered && len(last.rows) > 1 && strings.HasPrefix(toast, last.rows[1]) {
+	if toast := ladder.Unwrap(c.toast); last.covered && len(last.rows) > 1 && strings.HasPrefix(toast, last.rows[1]) {
 		message = toast
 	}
 	first, _ := utf8.DecodeRuneInString(message)
-	if !unicode.IsLetter(first) && !unicode.IsDigit(first) && !strings.ContainsRune(`{["<`, first) || startsWithAny(message, agent.Prefix, "Thinking:") {
+	if !unicode.IsLetter(first) && !unicode.IsDigit(first) && !strings.ContainsRune(`{["<`, first) || wording.Starts(message, agent.Prefix, "Thinking:") {
 		return "", false
 	}
 	// An error's bar is red. A prompt's has the agent's colour, which may be red too.
@@ -171,46 +184,18 @@ func (c conversation) lastWords(muted screen.Color) string {
 		return "" // thinking
 	}
 	// Without colours, only its heading marks thinking, and a reply may follow one paragraph of it.
-	if above, seen := c.back(2); seen && muted.Kind == screen.Default && startsWithAny(above.rows[0], "Thought:", "- Thought") {
+	if above, seen := c.back(2); seen && muted.Kind == screen.Default && wording.Starts(above.rows[0], "Thought:", "- Thought") {
 		return ""
 	}
-	for start > 0 && c.wraps(last.rows[start-1], last.rows[start]) {
-		start--
-	}
-	return withBrackets(unwrap(last.rows[start:]))
+	const margin = 2 // the space after a word, and a scroll bar
+	start = ladder.LastLineStart(last.rows, c.width-margin)
+	return withBrackets(ladder.Unwrap(last.rows[start:]))
 }
 
 // notReply reports whether unbarred rows are a tool's one-line form or the heading of some thinking.
 func notReply(rows []string) bool {
-	return screen.Indent(rows[0]) > 0 || startsWithSpinner(rows[0]) || strings.Contains(rows[0], " view subagents") ||
-		startsWithAny(rows[0], "$ ", "→ ", "← ", "✱ ", "% ", "◈ ", "⚙ ", "~ ", "│ ", "✓ ", "↳ ", "+ Thought", "- Thought", "Thought:", "Thought ·")
-}
-
-// wraps reports whether row continues the one above, because its first word had no room there.
-func (c conversation) wraps(above, row string) bool {
-	row = strings.TrimLeft(row, " ")
-	if strings.HasPrefix(row, "- ") {
-		return false
-	}
-	// After a full stop, an answer to the watcher is a line of its own however full the row above.
-	if strings.HasPrefix(withBrackets(row), agent.Prefix) && strings.LastIndexAny(above, ".!?") == len(above)-1 {
-		return false
-	}
-	word, _, _ := strings.Cut(row, " ")
-	const slack = 3 // the space before the word, the one after it, and a scroll bar
-	return width(above)+width(word)+slack > c.width
-}
-
-// unwrap joins rows. opencode also breaks a row after a hyphen or a slash.
-func unwrap(rows []string) string {
-	var text strings.Builder
-	for _, row := range rows {
-		text.WriteString(strings.TrimLeft(row, " "))
-		if n := len(row); n < 2 || row[n-2] == ' ' || row[n-1] != '-' && row[n-1] != '/' {
-			text.WriteByte(' ')
-		}
-	}
-	return oneLine(text.String())
+	return screen.Indent(rows[0]) > 0 || ladder.StartsWithSpinner(rows[0]) || strings.Contains(rows[0], " view subagents") ||
+		wording.Starts(rows[0], "$ ", "→ ", "← ", "✱ ", "% ", "◈ ", "⚙ ", "~ ", "│ ", "✓ ", "↳ ", "+ Thought", "- Thought", "Thought:", "Thought ·")
 }
 
 // withBrackets mends an answer to the watcher. Markdown takes its prefix for a link, and may hide the brackets.
@@ -237,7 +222,7 @@ func (c conversation) progress() string {
 }
 
 func dropSpinner(r rune) rune {
-	if isSpinner(r) {
+	if ladder.IsSpinner(r) {
 		return -1
 	}
 	return r

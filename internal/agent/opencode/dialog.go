@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -45,14 +44,14 @@ func findModal(lines []screen.Line) (modal, bool) {
 
 // isOurs reports whether opencode drew a modal that hides its box.
 func (m modal) isOurs(lines []screen.Line, lowestBar int) bool {
-	if lowestBar >= 0 && screen.Indent(lines[lowestBar].Text) >= sessionLeft || versionOf(lines) != "" || strings.HasPrefix(m.body(lines), "Search") {
+	if lowestBar >= 0 && screen.Indent(lines[lowestBar].Text) >= sessionLeft || versionOf(lines) != "" || strings.HasPrefix(wording.Join(m.body(lines)...), "Search") {
 		return true
 	}
 	return slices.ContainsFunc(lines, func(line screen.Line) bool { return wording.Has(line.Text, "▣  ", "ctrl+p commands") })
 }
 
 // body is the paragraph under the title.
-func (m modal) body(lines []screen.Line) string {
+func (m modal) body(lines []screen.Line) []string {
 	var rows []string
 	for _, line := range lines[min(m.row+2, len(lines)):] {
 		row := columns(line.Text, m.left, m.right)
@@ -61,34 +60,31 @@ func (m modal) body(lines []screen.Line) string {
 		}
 		rows = append(rows, row)
 	}
-	return oneLine(rows...)
+	return rows
 }
 
-func (m modal) reading(lines []screen.Line, now time.Time) agent.Reading {
-	r := agent.Reading{State: agent.Blocked, Question: shorten(m.title + ": " + m.body(lines))}
+func (m modal) evidence(lines []screen.Line, now time.Time) ladder.Evidence {
+	text := append([]string{m.title + ":"}, m.body(lines)...)
 	switch m.title {
 	case "Free limit reached", "Go limit reached":
-		r.Reason, r.Limit = "the usage-limit dialog is open", m.limit(lines, now)
-		return r
+		return ladder.Evidence{Dialog: ladder.Notice("the usage-limit dialog is open", text...), Ending: ladder.Ending{Limit: m.limit(lines, now)}}
 	case "Update Available", "Update Complete", "Share Session", "Confirm Redo", "File Changes Found",
 		"Workspace Unavailable", "Unable to Warp Session", "Failed to Delete Session":
-		r.Reason = "a dialog waits for an answer"
-		return r
+		return ladder.Evidence{Dialog: ladder.Notice("a dialog waits for an answer", text...)}
 	}
 	// The step that waits for a browser has the provider's own words for a title.
 	browser := slices.ContainsFunc(lines[m.row:], func(line screen.Line) bool {
 		return wording.Has(line.Text, "Waiting for authorization", "Authorization code")
 	})
 	if browser || m.title == "Connect a provider" || m.title == "Select auth method" || m.title == "API key" {
-		r.Reason, r.Question = "a login dialog is open", m.title
-		return r
+		return ladder.Evidence{Dialog: ladder.Notice("a login dialog is open", m.title)}
 	}
-	return agent.Reading{State: agent.Overlay, Reason: "a dialog is open: " + m.title}
+	return ladder.Evidence{Overlay: "a dialog is open: " + m.title}
 }
 
 // limit describes the offer that opencode shows while it waits out a limit of its own service.
 func (m modal) limit(lines []screen.Line, now time.Time) *agent.Limit {
-	limit := &agent.Limit{Banner: oneLine(m.title+".", m.body(lines))}
+	limit := &agent.Limit{Banner: wording.Join(m.title+".", wording.Join(m.body(lines)...))}
 	limit.ResetsAt, _ = failure.ResetTime(limit.Banner, now)
 	lowest := lowestBar(lines)
 	for _, line := range lines[max(lowest, m.row):] {
@@ -102,13 +98,12 @@ func (m modal) limit(lines []screen.Line, now time.Time) *agent.Limit {
 	return limit
 }
 
-func shorten(question string) string { return ansi.Truncate(oneLine(question), 400, "…") }
-
 // readPanel reads what takes the box's place: a permission dialog, a question, or a subagent's footer.
-func readPanel(lines []screen.Line, lowest int) (agent.Reading, bool) {
+func readPanel(s screen.Screen, lowest int) (ladder.Evidence, bool) {
+	lines := s.Lines
 	left := screen.Indent(lines[lowest].Text)
 	if left > sessionLeft || printedOver(lines[lowest:]) {
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
 	// The last row is padding, so text far along it shows where the sidebar is.
 	right := farRight
@@ -122,11 +117,11 @@ func readPanel(lines []screen.Line, lowest int) (agent.Reading, bool) {
 		}
 	}
 	if len(rows) == 0 {
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
 	slices.Reverse(rows)
 	// Hints wrap one by one in a narrow pane, so their words may be rows apart.
-	hints := oneLine(rows[max(0, len(rows)-3):]...)
+	hints := wording.Join(rows[max(0, len(rows)-3):]...)
 	upTo := func(isEnd func(row string) bool) []string {
 		if end := slices.IndexFunc(rows, isEnd); end >= 0 {
 			return rows[:end]
@@ -134,41 +129,50 @@ func readPanel(lines []screen.Line, lowest int) (agent.Reading, bool) {
 		return rows
 	}
 	switch {
-	case startsWithAny(rows[0], "△ Permission required", "△ Always allow", "△ Reject permission") || strings.Contains(hints, "Allow once"):
+	case wording.Starts(rows[0], "△ Permission required", "△ Always allow", "△ Reject permission") || strings.Contains(hints, "Allow once"):
+		rows[0] = strings.TrimPrefix(rows[0], "△ ")
 		asked := upTo(func(row string) bool {
-			return startsWithAny(row, "Allow once", "Confirm   Cancel", "Tell OpenCode what") || strings.HasSuffix(row, "esc cancel")
+			return wording.Starts(row, "Allow once", "Confirm   Cancel", "Tell OpenCode what") || strings.HasSuffix(row, "esc cancel")
 		})
-		return agent.Reading{State: agent.Blocked, Reason: "a permission dialog is open", Question: shorten(strings.TrimPrefix(oneLine(asked...), "△ "))}, true
+		d := &ladder.Dialog{Reason: "a permission dialog is open", Kind: agent.PermissionDialog, Text: asked}
+		// In the steps that follow a choice, Esc only goes back to this one.
+		if strings.Contains(wording.Join(rows[len(asked):]...), "Allow once") {
+			d.Choices, d.Escapable = []string{"Allow once", "Allow always", "Reject"}, true
+		}
+		return ladder.Evidence{Dialog: d}, true
 	case wording.Has(hints, "⇆", "↑↓") && strings.Contains(hints, "enter"):
 		if tabs := strings.HasSuffix(rows[0], "  Confirm"); tabs {
 			rows = rows[1:]
 		}
-		asked := upTo(func(row string) bool { return startsWithAny(row, "1. ", "⇆", "↑↓") })
-		return agent.Reading{State: agent.Blocked, Reason: "a question waits for an answer", Question: shorten(oneLine(asked...))}, true
+		asked := upTo(func(row string) bool { return wording.Starts(row, "1. ", "⇆", "↑↓") })
+		d := &ladder.Dialog{Reason: "a question waits for an answer", Kind: agent.QuestionDialog, Text: asked, Choices: ladder.Choices(rows, false)}
+		// The cursor shows while an answer is being typed, and then Esc only ends the typing.
+		d.Escapable = strings.Contains(hints, "dismiss") && (s.Cursor == nil || !s.Cursor.Visible)
+		return ladder.Evidence{Dialog: d}, true
 	case strings.Contains(hints, "Parent") && strings.Contains(hints, "Prev"):
-		return agent.Reading{State: agent.Overlay, Reason: "a subagent's session is shown"}, true
+		return ladder.Evidence{Overlay: "a subagent's session is shown"}, true
 	default:
-		return agent.Reading{}, false
+		return ladder.Evidence{}, false
 	}
 }
 
 // readFullScreen reads the views that have no box at all.
-func readFullScreen(lines []screen.Line) agent.Reading {
+func readFullScreen(lines []screen.Line) ladder.Evidence {
 	var rows []string
 	for _, line := range lines {
 		if row := strings.TrimSpace(line.Text); row != "" {
 			rows = append(rows, row)
 		}
 	}
-	head, foot := oneLine(rows[:min(3, len(rows))]...), oneLine(rows[max(0, len(rows)-4):]...)
+	head, foot := wording.Join(rows[:min(3, len(rows))]...), wording.Join(rows[max(0, len(rows)-4):]...)
 	switch {
 	case strings.Contains(head, "Diff ") && wording.Has(foot, "next hunk", "focus file tree", "mark reviewed"):
-		return agent.Reading{State: agent.Overlay, Reason: "the diff viewer is open"}
+		return ladder.Evidence{Overlay: "the diff viewer is open"}
 	case strings.Contains(head, "Subagent session") && strings.Contains(head, bar):
-		return agent.Reading{State: agent.Overlay, Reason: "a subagent's session is shown"}
+		return ladder.Evidence{Overlay: "a subagent's session is shown"}
 	case len(rows) > 0 && strings.EqualFold(rows[0], "opencode crashed"):
-		return agent.Reading{State: agent.Blocked, Reason: "the crash report is open", Question: rows[0]}
+		return ladder.Evidence{Dialog: ladder.Notice("the crash report is open", rows[0])}
 	default:
-		return unknown("no input box or dialog of opencode's")
+		return ladder.Evidence{}
 	}
 }

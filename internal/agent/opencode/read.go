@@ -7,22 +7,21 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
+	"github.com/practice-watch/practice-watch/internal/agent/ladder"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // Read names the state of opencode's full-screen interface.
 func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
-	reading := read(s, now)
+	reading := ladder.Read(read(s, now), s, now)
 	if reading.State != agent.Unknown || lowestBar(s.Lines) >= 0 {
 		reading.Version = versionOf(s.Lines)
 	}
 	return reading
 }
 
-func unknown(reason string) agent.Reading { return agent.Reading{Reason: reason} }
-
-func read(s screen.Screen, now time.Time) agent.Reading {
+func read(s screen.Screen, now time.Time) ladder.Evidence {
 	lowest := lowestBar(s.Lines)
 	if lowest >= 0 {
 		if f, ok := findFrame(s.Lines, lowest); ok {
@@ -30,36 +29,36 @@ func read(s screen.Screen, now time.Time) agent.Reading {
 		}
 	}
 	if m, ok := findModal(s.Lines); ok && m.isOurs(s.Lines, lowest) {
-		return m.reading(s.Lines, now)
+		return m.evidence(s.Lines, now)
 	}
 	if lowest >= 0 {
-		if reading, ok := readPanel(s.Lines, lowest); ok {
-			return reading
+		if e, ok := readPanel(s, lowest); ok {
+			return e
 		}
 	}
 	return readFullScreen(s.Lines)
 }
 
 // readFrame reads a screen that shows the box, which may not have the keyboard.
-func readFrame(s screen.Screen, f frame, now time.Time) agent.Reading {
+func readFrame(s screen.Screen, f frame, now time.Time) ladder.Evidence {
 	if printedOver(s.Lines[f.rule:]) {
-		return unknown("another program wrote below the box")
+		return ladder.Evidence{Unreadable: "another program wrote below the box"}
 	}
 	lit := lightOf(s.Lines[f.top:min(f.rule+2, len(s.Lines))])
-	inBox := s.Cursor != nil && s.Cursor.Y > f.top && s.Cursor.Y <= f.top+len(f.input) && s.Cursor.X >= f.left+gutter
+	inBox := f.box(true).HasCursor(s) && s.Cursor.X >= f.left+gutter
 	// A modal dims the screen and takes the cursor. With neither, a title is only
 	// quoted, and whatever else is unfamiliar is a plugin's decoration.
 	focused := lit == bright && inBox && s.Cursor.Visible
 	if m, ok := findModal(s.Lines[:f.rule]); ok && !focused {
-		return m.reading(s.Lines, now)
+		return m.evidence(s.Lines, now)
 	}
 	switch {
 	case lit == dimmed:
-		return agent.Reading{State: agent.Overlay, Reason: "the box is dimmed behind a dialog"}
+		return ladder.Evidence{Overlay: "the box is dimmed behind a dialog"}
 	case f.suggests:
-		return agent.Reading{State: agent.Overlay, Reason: "a list of completions is open"}
+		return ladder.Evidence{Overlay: "a list of completions is open"}
 	case f.shell():
-		return agent.Reading{State: agent.Draft, Reason: "the box is in shell mode"}
+		return ladder.Evidence{Mode: "the box is in shell mode", Typed: true}
 	}
 
 	placeholder := f.placeholder(s.Lines)
@@ -68,66 +67,41 @@ func readFrame(s screen.Screen, f frame, now time.Time) agent.Reading {
 	if !home {
 		c = readConversation(s.Lines, f)
 	}
-	r := agent.Reading{Box: f.box(placeholder), Progress: c.progress()}
-	is := func(state agent.State, reason string) agent.Reading {
-		r.State, r.Reason = state, reason
-		return r
-	}
-	if question, ok := c.inlinePermission(); ok && f.busy() {
-		return agent.Reading{State: agent.Blocked, Reason: "a permission dialog is open", Question: question}
-	}
-	if reason := working(f, c); reason != "" {
-		return is(agent.Working, reason)
+	e := ladder.Evidence{Box: f.box(placeholder), Working: working(f, c), Ending: c.result(f.muted(s.Lines)), Progress: c.progress()}
+	if f.busy() {
+		e.Dialog = c.inlinePermission()
 	}
 	switch {
+	case e.Working != "":
 	case !f.hints() && f.sidebarBeside(s.Lines):
-		return agent.Reading{State: agent.Overlay, Reason: "the sidebar covers the box"}
-	case r.Box.Text != "":
-		return is(agent.Draft, "the box holds text")
+		e.Overlay = "the sidebar covers the box"
+	case e.Box.Text != "":
 	case !f.hints():
-		return unknown("the box has no footer")
+		e.Doubt = "the box has no footer"
 	case f.top == 0:
-		return unknown("the top of the box is cut off")
+		e.Doubt = "the top of the box is cut off"
 	case keysPanel(s.Lines[f.rule+1:]):
-		return agent.Reading{State: agent.Overlay, Reason: "the panel of keys is open"}
+		e.Overlay = "the panel of keys is open"
 	case !focused && !f.endsScreen(s.Lines):
-		return unknown("something unfamiliar stands below the box")
+		e.Doubt = "something unfamiliar stands below the box"
 	case !focused && home && !isHome(s.Lines[:f.top]):
-		return unknown("something covers the home screen")
+		e.Doubt = "something covers the home screen"
 	case s.Cursor != nil && (!inBox || !s.Cursor.Visible && lit != bright):
-		return unknown("the cursor is not in the box")
+		e.Doubt = "the box does not have the keyboard"
 	case s.Cursor != nil && s.Cursor.X > f.left+gutter:
-		r.Box.Text = strings.Repeat(" ", min(s.Cursor.X, f.right)-f.left-gutter)
-		return is(agent.Draft, "the box holds spaces")
-	case strings.Contains(f.label, "No provider selected"):
-		r.Question = "No provider selected"
-		return is(agent.Blocked, "no provider is connected")
+		e.Box.Text = strings.Repeat(" ", min(s.Cursor.X, f.right)-f.left-gutter)
+	case strings.Contains(f.label, noProvider):
+		e.Ending = ladder.Failed(noProvider)
 	}
-
-	if message, failed := c.failure(); failed {
-		switch failure.Cause(message) {
-		case agent.Fatal:
-			r.Question = message
-			return is(agent.Blocked, "an error that needs a person ended the turn")
-		case agent.UsageLimit:
-			r.Limit = &agent.Limit{Banner: message}
-			r.Limit.ResetsAt, _ = failure.ResetTime(message, now)
-			return is(agent.Limited, "a usage limit ended the turn")
-		default:
-			return is(agent.Error, "an error ended the turn")
-		}
-	}
-	if r.Interrupted = c.interrupted(); r.Interrupted {
-		return is(agent.Idle, "the turn was interrupted and the box is empty")
-	}
-	r.LastWords = c.lastWords(f.muted(s.Lines))
-	return is(agent.Idle, "the box is empty and no turn is running")
+	return e
 }
+
+const noProvider = "No provider selected"
 
 // working gives the evidence that a turn is running, or "".
 func working(f frame, c conversation) string {
 	switch {
-	case f.busy() && !startsWithAny(strings.TrimLeft(f.footer, "⬝■[⋯] "), "esc ") && failure.Cause(f.footer) == agent.UsageLimit:
+	case f.busy() && !wording.Starts(strings.TrimLeft(f.footer, "⬝■[⋯] "), "esc ") && failure.Cause(f.footer) == agent.UsageLimit:
 		return "it waits out a usage limit by itself"
 	case strings.Contains(f.footer, "[retrying"):
 		return "it retries by itself"
@@ -135,8 +109,8 @@ func working(f frame, c conversation) string {
 		return "the footer has a spinner"
 	case c.queued():
 		return "a message is queued"
-	case c.backgroundTask() || strings.Contains(f.footer, "↓ ") && wording.Has(f.footer, " shell", " subagent"):
-		return "it waits on a background task"
+	case c.backgroundTask() || strings.Contains(f.footer, "↓ ") && strings.Contains(f.footer, " subagent"):
+		return "it waits on a subagent"
 	default:
 		return ""
 	}
@@ -154,7 +128,7 @@ func printedOver(lines []screen.Line) bool {
 			continue
 		}
 		// The row under the rule may end in a price that is cut short.
-		prompt := i > 1 && slices.ContainsFunc([]string{" $", "~$", "#", " %", ">", "❯", "➜"}, func(mark string) bool { return strings.HasSuffix(row, mark) })
+		prompt := i > 1 && ladder.IsShellPrompt(row)
 		if prompt || row[0] != ' ' || i > 1 && screen.Indent(row) < sessionLeft {
 			return true
 		}
@@ -181,7 +155,7 @@ func (f frame) endsScreen(lines []screen.Line) bool {
 			last = append(last, row)
 		}
 	}
-	text := oneLine(last...)
+	text := wording.Join(last...)
 	return text == "" || wording.Has(text, "● Tip", "/status", "/connect") || slices.ContainsFunc(strings.Fields(text), isVersion)
 }
 

@@ -88,9 +88,9 @@ func scenes() []scene {
 		}},
 		{name: "interrupted", state: agent.Idle, interrupted: true, draw: func(w int) *canvas { return asked(w).reply("[practice-watch] done").closing(" · interrupted").idle() }},
 
-		{name: "text", state: agent.Draft, draw: func(w int) *canvas { return finished(w).box("and then\n\nthe till\n\n") }},
-		{name: "empty-lines", state: agent.Draft, draw: func(w int) *canvas { return finished(w).box("\n") }},
-		{name: "spaces", state: agent.Draft, needs: "cursor", draw: func(w int) *canvas { return finished(w).idle().with(func(c *canvas) { c.cursor.X += 2 }) }},
+		{name: "text", state: agent.Draft, lastWords: "It adds up now.", draw: func(w int) *canvas { return finished(w).box("and then\n\nthe till\n\n") }},
+		{name: "empty-lines", state: agent.Draft, lastWords: "It adds up now.", draw: func(w int) *canvas { return finished(w).box("\n") }},
+		{name: "spaces", state: agent.Draft, lastWords: "It adds up now.", needs: "cursor", draw: func(w int) *canvas { return finished(w).idle().with(func(c *canvas) { c.cursor.X += 2 }) }},
 		{name: "shell", state: agent.Draft, draw: func(w int) *canvas { return finished(w).foot("", "Shell", "~/shop", "esc exit shell mode") }},
 
 		{name: "spinner", state: agent.Working, draw: func(w int) *canvas { return asked(w).reply("Looking").closing("").busy("") }},
@@ -276,7 +276,8 @@ func TestOtherLayouts(t *testing.T) {
 		box + "  ┃  Build · Mock\n" + rule + "   ■■⬝⬝⬝⬝⬝⬝ esc         12.1K ctrl+p\n            interrupt         commands\n":                                     agent.Working,
 		"\n  ┃\n  ┃  Pick one\n  ┃\n  ┃  1. Old\n  ┃\n  ┃  ⇆   ↑↓     enter            esc\n  ┃  tab select confirm          dismiss\n  ┃\n":                      agent.Blocked,
 		" ⠋ Another tab +\n\n     Mended.\n\n     Build · Mock · 3s · 9.1 tok/s\n" + box + "  ┃  Build · Mock\n" + rule + "  /srv/shop       9.0K (1%) · $0.00\n": agent.Idle,
-		box + "  ┃  Build · Mock\n" + rule + "  /srv/shop   ↓ 1 shell · 9.0K (1%)\n":                                                                              agent.Working,
+		box + "  ┃  Build · Mock\n" + rule + "  /srv/shop   ↓ 1 shell · 9.0K (1%)\n":                                                                              agent.Idle,
+		box + "  ┃  Build · Mock\n" + rule + "  /srv/shop   ↓ 1 subagent · 9.0K (1%)\n":                                                                           agent.Working,
 		box + "  ┃  Build · Mock\n" + rule + "   /srv/shop           ctrl+p commandsdev@shop:~$\n":                                                                agent.Unknown,
 		box + "  ┃  Build · Mock\n" + rule + "   /srv/shop           ctrl+p commands\n\n  ~/shop on main\n":                                                       agent.Unknown,
 	} {

@@ -3,9 +3,7 @@
 package screen
 
 import (
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
@@ -22,7 +20,6 @@ type Screen struct {
 	// Cursor is nil where its position is not known.
 	Cursor *Cursor
 	Title  string
-	room   *room
 }
 
 // Cursor is the terminal's cursor. Y is an index into Screen.Lines.
@@ -48,25 +45,16 @@ type Span struct {
 // Blank reports whether the row shows no characters.
 func (l Line) Blank() bool { return strings.TrimSpace(l.Text) == "" }
 
-// room is the memory of a Screen's lines and spans.
-type room struct {
-	lines []Line
-	spans []Span
-}
-
-var rooms = sync.Pool{New: func() any { return &room{} }}
-
-// Recycle lets a later Parse use the memory of s. Strings taken from s stay valid.
-func (s Screen) Recycle() { rooms.Put(s.room) }
+// Recycle does nothing.
+func (Screen) Recycle() {}
 
 // Parse reads a capture taken with or without -e. A style carries over from one
 // row to the next, because tmux prints only the changes.
 func Parse(capture string) Screen {
 	capture = strings.TrimSuffix(capture, "\n")
-	s := Screen{room: rooms.Get().(*room)}
 	rows := strings.Count(capture, "\n") + 1
-	lines := slices.Grow(s.room.lines[:0], rows)
-	spans := slices.Grow(s.room.spans[:0], rows+strings.Count(capture, "\x1b"))
+	s := Screen{Lines: make([]Line, 0, rows)}
+	spans := make([]Span, 0, rows+strings.Count(capture, "\x1b"))
 	var style Style
 	for row := range strings.SplitSeq(capture, "\n") {
 		first := len(spans)
@@ -85,46 +73,44 @@ func Parse(capture string) Screen {
 			}
 			row = row[max(n, 1):]
 		}
-		lines = append(lines, newLine(spans[first:len(spans):len(spans)]))
+		s.Lines = append(s.Lines, newLine(spans[first:len(spans):len(spans)]))
 	}
-	s.Lines, *s.room = slices.Clip(lines), room{lines, spans}
 	return s
 }
 
 func newLine(spans []Span) Line {
-	if len(spans) == 1 {
-		return Line{strings.TrimRight(spans[0].Text, " "), spans}
-	}
-	size := 0
-	for _, span := range spans {
-		size += len(span.Text)
-	}
 	var text strings.Builder
-	text.Grow(size)
 	for _, span := range spans {
 		text.WriteString(span.Text)
 	}
 	return Line{strings.TrimRight(text.String(), " "), spans}
 }
 
-// Text is the screen without colours or trailing blank rows.
-func (s Screen) Text() string {
-	var b strings.Builder
-	for _, line := range s.Lines {
-		b.WriteString(line.Text)
-		b.WriteByte('\n')
+// StyleAt is the style of the character at a byte offset of the row.
+func (l Line) StyleAt(offset int) Style {
+	for _, span := range l.Spans {
+		if offset >= 0 && offset < len(span.Text) {
+			return span.Style
+		}
+		offset -= len(span.Text)
 	}
-	return strings.TrimRight(b.String(), "\n")
+	return Style{}
 }
 
-// Indent is how many spaces a row starts with.
-func Indent(row string) int {
-	n := 0
-	for n < len(row) && row[n] == ' ' {
-		n++
+// Texts is the text of each row.
+func Texts(lines []Line) []string {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.Text
 	}
-	return n
+	return texts
 }
+
+// Text is the screen without colours or trailing blank rows.
+func (s Screen) Text() string { return strings.TrimRight(strings.Join(Texts(s.Lines), "\n"), "\n") }
+
+// Indent is how many spaces a row starts with.
+func Indent(row string) int { return len(row) - len(strings.TrimLeft(row, " ")) }
 
 // Inert keeps text from a pane, a file or another machine from acting on the reader's terminal.
 func Inert(text string) string {

@@ -28,14 +28,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func TestARecycledScreenLeavesNothingInTheNext(t *testing.T) {
-	const capture = "a\x1b[1mb\x1b[>4;2mc\n\nd\n"
-	want := Parse(capture)
-	old := Parse(strings.Repeat("\x1b[2mold \x1b[7mtext\n", 9))
-	text := old.Lines[0].Text
-	old.Recycle()
-	if got := Parse(capture); !reflect.DeepEqual(got.Lines, want.Lines) || got.Lines[0].Text != "abc" || text != "old text" {
-		t.Errorf("got %+v after %q", got.Lines, text)
-	}
-}

@@ -16,3 +16,14 @@ func Has(text string, wordings ...string) bool {
 func Starts(text string, wordings ...string) bool {
 	return slices.ContainsFunc(wordings, func(w string) bool { return strings.HasPrefix(text, w) })
 }
+
+// Ends reports whether text ends with any of the wordings.
+func Ends(text string, wordings ...string) bool {
+	return slices.ContainsFunc(wordings, func(w string) bool { return strings.HasSuffix(text, w) })
+}
+
+// Join puts the words of some rows on one line, with single spaces.
+func Join(rows ...string) string { return strings.Join(strings.Fields(strings.Join(rows, " ")), " ") }
+
+// IsDigit reports whether a byte is one of 0 to 9.
+func IsDigit(b byte) bool { return b >= '0' && b <= '9' }
