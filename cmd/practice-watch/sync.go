@@ -37,6 +37,13 @@ func newSyncCommand() *cobra.Command {
 			return configsync.Init(ctx, args[0], args[1:])
 		}),
 	}, &cobra.Command{
+		Use:   "allow FILE",
+		Short: "Sync a file that was held back for something that is not a key",
+		Args:  cobra.ExactArgs(1),
+		RunE: syncAction(func(ctx context.Context, args []string) (configsync.Report, error) {
+			return configsync.Allow(ctx, args[0])
+		}),
+	}, &cobra.Command{
 		Use:   "off",
 		Short: "Turn the links back into ordinary files, and stop syncing",
 		Args:  cobra.NoArgs,

@@ -41,7 +41,7 @@ func newTree(dir string) tree {
 		options: []string{
 			"-c", "commit.gpgSign=false", "-c", "push.gpgSign=false", // signing may ask for a passphrase
 			"-c", "core.excludesFile=/dev/null", // people ignore CLAUDE.md everywhere, for their projects' sake
-			"-c", "rerere.enabled=false", "-c", "rebase.updateRefs=false", "-c", "core.autocrlf=false",
+			"-c", "core.autocrlf=false",
 		},
 	}
 }
@@ -66,7 +66,13 @@ func (t tree) fed(names []string) tree {
 	return t
 }
 
+// output is what a command prints, less its last line break.
 func (t tree) output(ctx context.Context, args ...string) (string, error) {
+	out, err := t.raw(ctx, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (t tree) raw(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("no answer in %v", gitTimeout))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(t.options, args)...)
@@ -75,11 +81,16 @@ func (t tree) output(ctx context.Context, args ...string) (string, error) {
 	// With no terminal, ssh cannot ask either. SIGTERM lets git remove its locks.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = 2 * time.Second
+	// ssh or a hook may leave a process that holds the pipes. No other command may lose output.
+	mayLinger := args[0] == "fetch" || args[0] == "push" || args[0] == "clone" || args[0] == "commit"
+	cmd.WaitDelay = gitTimeout
+	if mayLinger {
+		cmd.WaitDelay = 2 * time.Second
+	}
 	out, err := cmd.Output()
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // ssh may leave a shared connection holding the pipe
-		return strings.TrimSuffix(string(out), "\n"), nil
+	case err == nil, mayLinger && errors.Is(err, exec.ErrWaitDelay):
+		return string(out), nil
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case stderr.Len() > 0:
@@ -115,6 +126,22 @@ func (t tree) value(ctx context.Context, args ...string) string {
 
 func (t tree) commitID(ctx context.Context, name string) string {
 	return t.value(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+}
+
+func (t tree) treeID(ctx context.Context, commit string) string {
+	return t.value(ctx, "rev-parse", commit+"^{tree}")
+}
+
+func (t tree) isAncestor(ctx context.Context, older, newer string) bool {
+	return t.run(ctx, "merge-base", "--is-ancestor", older, newer) == nil
+}
+
+// unstage makes the index agree with HEAD about some files.
+func (t tree) unstage(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return t.fed(names).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
 func (t tree) unmerged(ctx context.Context) ([]string, error) {

@@ -34,6 +34,7 @@ func Init(ctx context.Context, source string, wanted []string) (Report, error) {
 			}
 		}
 		r.Version = stateVersion
+		r.Branch = newTree(r.Repo).bornBranch(ctx)
 		if err := r.save(); err != nil {
 			return err
 		}

@@ -2,31 +2,41 @@ package configsync
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
 
 // linkAll makes each live path a link into the repository. One that cannot be
 // linked is a notice, and stops no other.
-func (r *run) linkAll() error {
+func (r *run) linkAll(ctx context.Context) error {
+	reset := r.resetFolders()
 	for i := range r.Paths {
-		if err := r.link(&r.Paths[i]); err != nil {
-			r.notice("%s is not linked: %v", r.Paths[i].Live, err)
+		p := &r.Paths[i]
+		if err := r.link(ctx, p, slices.Contains(reset, filepath.Dir(p.Live))); err != nil {
+			r.notice("%s is not linked: %v", p.Live, err)
+			if !errors.Is(err, errOtherLink) {
+				r.leftOut = append(r.leftOut, p.Name)
+			}
 		}
 		// git makes files readable by all, and one that is held back holds a key.
-		if err := os.Chmod(filepath.Join(r.Repo, filepath.Dir(r.Paths[i].Name)), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Chmod(filepath.Join(r.Repo, filepath.Dir(p.Name)), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return r.save()
 }
 
-func (r *run) link(p *path) error {
+// errOtherLink is no trouble: the owner keeps that path in some other way.
+var errOtherLink = errors.New("it is already a link to somewhere else")
+
+func (r *run) link(ctx context.Context, p *path, folderReset bool) error {
 	stored := filepath.Join(r.Repo, p.Name)
 	live, err := os.Lstat(p.Live)
 	switch {
@@ -39,15 +49,16 @@ func (r *run) link(p *path) error {
 		return err
 	case leadsTo(p.Live, stored):
 		// Another machine deleted it, and a dangling link would stop the agent from making it anew.
-		if p.Linked = exists(stored); !p.Linked {
+		p.Linked = exists(stored)
+		if !p.Linked {
 			return os.Remove(p.Live)
 		}
 		return nil
 	case live.Mode().Type() == fs.ModeSymlink:
 		p.Linked = false
-		return errors.New("it is already a link to somewhere else")
+		return errOtherLink
 	default:
-		if err := r.takeIn(*p, stored); err != nil {
+		if err := r.takeIn(ctx, p, stored, folderReset); err != nil {
 			return err
 		}
 	}
@@ -59,14 +70,21 @@ func (r *run) link(p *path) error {
 	return nil
 }
 
-// takeIn copies a live file or folder into the repository. Before the first
-// link, neither version is known to be the newer, so only the user may choose.
-func (r *run) takeIn(p path, stored string) error {
-	differing, err := differences(p.Live, stored)
+// takeIn copies a live file or folder into the repository. Before the first link,
+// and after a reset, neither version is known to be the right one, so only the
+// user may choose.
+func (r *run) takeIn(ctx context.Context, p *path, stored string, folderReset bool) error {
+	differing, err := differences(*p, stored)
 	if err != nil {
 		return err
 	}
-	if why := objection(p.Live); why != "" && !p.Linked && (r.keep != Remote || len(differing) == 0) {
+	for _, name := range differing {
+		before, now := contents(filepath.Join(stored, name)), contents(filepath.Join(p.Live, name))
+		if folderReset || startedAfresh(filepath.Join(p.Name, name), string(before), string(now)) {
+			p.Linked = false
+		}
+	}
+	if why := r.objection(ctx, p.Name, p.Live); why != "" && !p.Linked && (r.keep != Remote || len(differing) == 0) {
 		return fmt.Errorf("held back, as %s", why)
 	}
 	if len(differing) > 0 && !p.Linked && r.keep == Neither {
@@ -77,18 +95,27 @@ func (r *run) takeIn(p path, stored string) error {
 		from, to := filepath.Join(stored, name), own(filepath.Join("replaced", p.Name, name))
 		if remoteWins {
 			err = r.setAside(filepath.Join(p.Live, name), filepath.Join(p.Name, name))
-		} else if err = os.RemoveAll(to); err == nil {
-			err = copyAll(from, to, true) // it may hold an edit that was never committed
+		} else {
+			// The replaced version may hold an edit that was never committed.
+			err = errors.Join(os.RemoveAll(to), copyAll(from, to, true))
 		}
 		if err != nil {
+			return err
+		}
+	}
+	if info, err := os.Lstat(p.Live); err == nil && info.Mode().IsRegular() && remoteWins {
+		if err := restoreMode(stored, info.Mode().Perm()); err != nil {
 			return err
 		}
 	}
 	return copyAll(p.Live, stored, !remoteWins)
 }
 
-// setAside keeps a version that lost and that git has no record of.
+// setAside keeps this machine's version of a file that is about to be replaced.
 func (r *run) setAside(file, name string) error {
+	if !exists(file) {
+		return nil
+	}
 	kept := own(filepath.Join("set-aside", r.began.Format("20060102-150405.000"), name))
 	if err := copyAll(file, kept, true); err != nil {
 		return err
@@ -157,17 +184,17 @@ func leadsTo(live, stored string) bool {
 	return err == nil && resolved == stored
 }
 
-// differences lists what is under both a and b, with other contents.
-func differences(a, b string) (names []string, err error) {
-	err = filepath.WalkDir(a, func(file string, entry fs.DirEntry, err error) error {
-		name, _ := filepath.Rel(a, file)
-		other, missing := os.Lstat(filepath.Join(b, name))
+// differences lists the files that are both live and stored, with other contents.
+func differences(p path, stored string) (names []string, err error) {
+	err = filepath.WalkDir(p.Live, func(file string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(p.Live, file)
+		other, missing := os.Lstat(filepath.Join(stored, name))
 		switch {
 		case err != nil:
 			return err
 		case missing == nil && entry.IsDir() != other.IsDir():
-			return fmt.Errorf("of %s and %s, one is a folder and one is not", file, filepath.Join(b, name))
-		case missing == nil && !entry.IsDir() && !litter(name) && !bytes.Equal(contents(file), contents(filepath.Join(b, name))):
+			return fmt.Errorf("of %s and %s, one is a folder and one is not", file, filepath.Join(stored, name))
+		case missing == nil && !entry.IsDir() && !litter(filepath.Join(p.Name, name)) && !bytes.Equal(contents(file), contents(filepath.Join(stored, name))):
 			names = append(names, name)
 		}
 		return nil
@@ -196,19 +223,18 @@ func copyAll(from, to string, overwrite bool) error {
 		}
 		name, _ := filepath.Rel(from, file)
 		place := filepath.Join(to, name)
+		info, err := entry.Info()
 		switch {
+		case err != nil:
+			return err
 		case entry.IsDir():
-			return os.MkdirAll(place, 0o700)
+			return errors.Join(os.MkdirAll(place, 0o700), os.Chmod(place, info.Mode().Perm()|0o700))
 		case !overwrite && exists(place):
 			return nil
 		case entry.Type() == fs.ModeSymlink:
 			return copyLink(file, name, place)
 		case !entry.Type().IsRegular():
 			return fmt.Errorf("%s is not a regular file", file)
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
 		}
 		data, err := os.ReadFile(file)
 		if err != nil {

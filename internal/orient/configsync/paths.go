@@ -1,38 +1,30 @@
 package configsync
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 )
 
 // folder is one agent's config folder.
 type folder struct {
 	agent, dir string
-	// usual is what is synced unless the user chooses.
-	usual string
+	synced     agent.Synced
 }
 
 func folders() []folder {
-	home := os.Getenv("HOME")
-	return []folder{
-		{"claude", cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")),
-			"settings.json CLAUDE.md keybindings.json agents commands hooks output-styles rules skills"},
-		{"codex", cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")),
-			"config.toml AGENTS.md hooks.json prompts rules"},
-		{"gemini", filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini"),
-			"settings.json GEMINI.md commands policies skills"},
-		{"opencode", filepath.Join(dirs.Config(), "opencode"),
-			"opencode.json opencode.jsonc AGENTS.md agent agents command commands skills"},
+	var found []folder
+	for _, a := range all.Agents() {
+		if syncing, ok := a.(agent.Syncing); ok && a.Folder(os.Getenv) != "" {
+			found = append(found, folder{string(a.Name()), a.Folder(os.Getenv), syncing.Synced()})
+		}
 	}
+	return found
 }
 
 // records are the places at the top of an agent's folder that hold what was said
@@ -45,7 +37,7 @@ func choose(wanted []string) ([]path, error) {
 	var paths []path
 	if len(wanted) == 0 {
 		for _, f := range folders() {
-			for name := range strings.FieldsSeq(f.usual) {
+			for _, name := range f.synced.Usual {
 				wanted = append(wanted, filepath.Join(f.dir, name))
 			}
 		}
@@ -81,52 +73,32 @@ func locate(live string) (path, error) {
 	return path{}, fmt.Errorf("%s is not directly inside an agent's config folder (%s)", live, strings.Join(known, ", "))
 }
 
-// private reports whether a file's name says that it holds a login or a transcript.
-func private(name string) bool {
-	return slices.ContainsFunc([]string{
-		"*credentials*.json", "credentials", ".credentials*", "auth.json*", "*-auth.json", "*creds*.json", "*token.json", "*tokens.json",
-		".env", ".env.*", "*.env", ".netrc", ".npmrc", ".pypirc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519",
-		"*.pem", "*.key", "*.p12", "*.pfx", "*.jsonl", "*.jsonl.*", "*.log", "*.sqlite*", "*.db", "*.db-*",
-	}, func(pattern string) bool {
-		matched, _ := filepath.Match(pattern, strings.ToLower(filepath.Base(name)))
-		return matched
-	})
-}
-
-// litter is left out without a word.
+// litter is left out without a word: what tools and the agents make anew on each machine.
 func litter(name string) bool {
+	for _, f := range folders() {
+		for _, generated := range f.synced.Generated {
+			if (path{Name: f.agent + "/" + generated}).holds(name) {
+				return true
+			}
+		}
+	}
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 		return slices.Contains([]string{"node_modules", "__pycache__", ".venv", ".DS_Store"}, part)
 	})
 }
 
-const maxFile = 5 << 20
+// holds reports whether a name in the repository is this path, or lies inside it.
+func (p path) holds(name string) bool { return name == p.Name || strings.HasPrefix(name, p.Name+"/") }
 
-// objection says why a file must not be committed, or is empty. One that is gone may be.
-func objection(file string) string {
-	info, err := os.Lstat(file)
-	switch {
-	case err != nil, info.IsDir():
-		return ""
-	case private(file):
-		return "its name says that it holds credentials or a transcript"
-	case info.Mode().Type() == fs.ModeSymlink:
-		if target, _ := os.Readlink(file); filepath.IsAbs(target) {
-			return "it is a link to a place on this machine"
-		}
-		return ""
-	case !info.Mode().IsRegular():
-		return "it is not a regular file"
-	case info.Size() > maxFile:
-		return fmt.Sprintf("it is larger than %d MB", maxFile>>20)
+func (s state) synced(name string) bool {
+	return slices.ContainsFunc(s.Paths, func(p path) bool { return p.holds(name) })
+}
+
+// withPaths limits a git command to the synced paths.
+func (s state) withPaths(args ...string) []string {
+	args = append(args, "--")
+	for _, p := range s.Paths {
+		args = append(args, p.Name)
 	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return "it cannot be read"
-	}
-	// Without its zero bytes, UTF-16 shows its keys too.
-	if mask.Holds(string(bytes.ReplaceAll(data, []byte{0}, nil))) {
-		return "it holds a key"
-	}
-	return ""
+	return args
 }

@@ -30,6 +30,15 @@ type state struct {
 	// Repo is the working tree that the links lead into.
 	Repo  string `json:"repo"`
 	Paths []path `json:"paths"`
+	// Branch is the local branch that is synced. Older state does not name it.
+	Branch string `json:"branch,omitempty"`
+	// Seen is the remote's commit that this machine last caught up with. If the
+	// remote no longer has it, its history was rewritten.
+	Seen string `json:"seen,omitempty"`
+	// Flagged has, for each file that the last sync held back, the digests of what
+	// it took for keys. Allowed has those that the owner let through.
+	Flagged map[string][]string `json:"flagged,omitempty"`
+	Allowed map[string][]string `json:"allowed,omitempty"`
 	// Trouble is what the last sync could not do, in short sentences.
 	Trouble []string `json:"trouble,omitempty"`
 }
@@ -40,7 +49,7 @@ type path struct {
 	Name string `json:"name"`
 	Live string `json:"live"`
 	// Linked is set once Live has been a link. From then on, a file in its place
-	// is a newer version, and not a stranger to the one in the repository.
+	// is taken for a newer version, unless it looks like the result of a reset.
 	Linked bool `json:"linked,omitempty"`
 }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // Side says whose version of a file wins a conflict.
@@ -40,6 +42,9 @@ type conflictError struct {
 
 func (c conflictError) Error() string { return "conflict in " + c.repo + ": " + c.detail }
 
+// remoteError is a fetch or a push that failed.
+type remoteError struct{ error }
+
 // run is one sync, under the lock.
 type run struct {
 	state
@@ -49,6 +54,8 @@ type run struct {
 	git   tree
 	// message is that of each commit.
 	message string
+	// leftOut names what is held back or not linked.
+	leftOut []string
 }
 
 func (r *run) did(format string, args ...any) { r.Done = append(r.Done, fmt.Sprintf(format, args...)) }
@@ -121,7 +128,33 @@ func (r *run) log(failure error) error {
 // pushTries allows for other machines pushing between our fetch and our push.
 const pushTries = 3
 
-func (r *run) sync(ctx context.Context) (err error) {
+// sync also records what it left undone, for Trouble and Conflict.
+func (r *run) sync(ctx context.Context) error {
+	r.Flagged, r.Trouble = map[string][]string{}, nil
+	err := r.rounds(ctx)
+	// These lines reach the agents, so they quote nothing that the remote said.
+	switch {
+	case errors.As(err, &conflictError{}):
+		r.Trouble = append(r.Trouble, "conflict in "+r.Repo)
+		err = errors.Join(err, os.WriteFile(own("conflict"), nil, 0o600))
+	case errors.As(err, &remoteError{}):
+		r.Trouble = append(r.Trouble, "the remote is failing")
+	case err != nil:
+		r.Trouble = append(r.Trouble, "the last sync failed")
+	default:
+		err = os.RemoveAll(own("conflict"))
+		if len(r.Done) == 0 {
+			r.did("up to date")
+		}
+	}
+	if len(r.leftOut) > 0 {
+		slices.Sort(r.leftOut)
+		r.Trouble = append(r.Trouble, mask.Secrets("held back "+summary(slices.Compact(r.leftOut))))
+	}
+	return errors.Join(err, r.save())
+}
+
+func (r *run) rounds(ctx context.Context) error {
 	// Else git would look in the folders above, and links to a missing repository would be removed.
 	if !exists(filepath.Join(r.Repo, ".git")) {
 		return fmt.Errorf("%s is no longer a git repository: restore it, or run `practice-watch sync off`", r.Repo)
@@ -132,19 +165,12 @@ func (r *run) sync(ctx context.Context) (err error) {
 	if r.git.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil {
 		r.git = r.git.withConfig("user.name=practice-watch").withConfig("user.email=practice-watch@" + host)
 	}
-	for range pushTries {
-		var again bool
-		if again, err = r.round(ctx); !again {
-			break
+	for try := 1; ; try++ {
+		again, err := r.round(ctx)
+		if !again || try == pushTries {
+			return err
 		}
 	}
-	if errors.As(err, &conflictError{}) {
-		return errors.Join(err, os.WriteFile(own("conflict"), nil, 0o600))
-	}
-	if err == nil && len(r.Done) == 0 {
-		r.did("up to date")
-	}
-	return err
 }
 
 // round fetches first, so that no wait on the network lies between reading the
@@ -163,140 +189,29 @@ func (r *run) round(ctx context.Context) (again bool, err error) {
 	}
 	var offline error
 	if up.remote != "" {
-		if offline = r.git.run(ctx, "fetch", "--quiet", "--prune", "--", up.remote); offline == nil {
-			if up, err = r.join(ctx, up); err != nil {
+		r.Seen = cmp.Or(r.Seen, r.git.commitID(ctx, up.tracking()))
+		if err := r.git.run(ctx, "fetch", "--quiet", "--prune", "--", up.remote); err != nil {
+			offline = remoteError{err}
+		} else {
+			up, err = r.join(ctx, up)
+			if err != nil {
 				return false, err
 			}
 		}
 	}
-	if err := r.linkAll(); err != nil {
+	if err := r.linkAll(ctx); err != nil {
 		return false, err
 	}
-	if err := cmp.Or(r.commit(ctx), offline); err != nil {
+	if err := r.commit(ctx); err != nil {
 		return false, err
 	}
-	theirs := r.git.commitID(ctx, up.tracking())
-	if theirs != "" && r.git.run(ctx, "merge-base", "--is-ancestor", theirs, "HEAD") != nil {
-		if err := r.pull(ctx, theirs, up); err != nil {
-			return false, err
-		}
-		if err := r.linkAll(); err != nil {
-			return false, err
-		}
-	}
-	if err := os.RemoveAll(own("conflict")); err != nil {
-		return false, err
-	}
-	if up.remote == "" {
+	r.Branch = r.git.bornBranch(ctx)
+	switch {
+	case offline != nil:
+		return false, offline
+	case up.remote == "":
 		r.notice("%s has no remote, so nothing leaves this machine: add one with `git remote add origin URL`", r.Repo)
-	} else if r.git.commitID(ctx, "HEAD") != theirs {
-		if err := r.git.run(ctx, "push", "--quiet", "--set-upstream", "--", up.remote, "HEAD:refs/heads/"+up.branch); err != nil {
-			return true, err
-		}
-		r.did("pushed to %s", up)
+		return false, nil
 	}
-	return false, nil
-}
-
-type upstream struct{ remote, branch string }
-
-func (u upstream) String() string   { return u.remote + "/" + u.branch }
-func (u upstream) tracking() string { return "refs/remotes/" + u.String() }
-
-func (r *run) upstream(ctx context.Context) (upstream, error) {
-	branch := r.git.value(ctx, "branch", "--show-current")
-	if branch == "" {
-		return upstream{}, fmt.Errorf("%s is on no branch: switch to one, and sync again", r.Repo)
-	}
-	up := upstream{
-		r.git.value(ctx, "config", "branch."+branch+".remote"),
-		cmp.Or(strings.TrimPrefix(r.git.value(ctx, "config", "branch."+branch+".merge"), "refs/heads/"), branch),
-	}
-	if up.remote == "" && r.git.value(ctx, "config", "remote.origin.url") != "" {
-		up.remote = "origin"
-	}
-	return up, nil
-}
-
-// join starts a repository that has no commit yet from the remote's branch,
-// which another machine may have named differently.
-func (r *run) join(ctx context.Context, up upstream) (upstream, error) {
-	if r.git.commitID(ctx, "HEAD") != "" {
-		return up, nil
-	}
-	if r.git.commitID(ctx, up.tracking()) == "" {
-		up.branch = cmp.Or(r.git.value(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(refname:lstrip=3)",
-			"refs/remotes/"+up.remote), up.branch)
-	}
-	if r.git.commitID(ctx, up.tracking()) == "" {
-		return up, nil
-	}
-	return up, r.git.run(ctx, "checkout", "--quiet", "--no-overwrite-ignore", "-B", up.branch, "--track", up.tracking())
-}
-
-// commit records the changes under our paths, less what is held back.
-func (r *run) commit(ctx context.Context) error {
-	changed, err := r.changes(ctx)
-	if err != nil || len(changed) == 0 {
-		return err
-	}
-	staging, err := r.staging(ctx)
-	if err != nil {
-		return err
-	}
-	if err := staging.fed(changed).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return err
-	}
-	for _, name := range changed {
-		if objection(filepath.Join(r.Repo, name)) != "" {
-			return fmt.Errorf("%s changed while it was being committed: sync again", name)
-		}
-	}
-	if staging.run(ctx, "diff-index", "--quiet", "--cached", "HEAD") != nil {
-		if err := staging.run(ctx, "commit", "--quiet", "--message", r.message); err != nil {
-			return err
-		}
-		r.did("committed %s", summary(changed))
-	}
-	return r.git.fed(changed).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-}
-
-func (r *run) changes(ctx context.Context) (changed []string, err error) {
-	args := []string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--"}
-	for _, p := range r.Paths {
-		args = append(args, p.Name)
-	}
-	entries, err := r.git.list(ctx, args...)
-	for _, entry := range entries {
-		name := entry[len("XY "):]
-		if litter(name) {
-			continue
-		}
-		if strings.HasSuffix(name, "/") {
-			r.notice("held back %s, as it is a git repository of its own", name)
-		} else if why := objection(filepath.Join(r.Repo, name)); why != "" {
-			r.notice("held back %s, as %s", name, why)
-		} else {
-			changed = append(changed, name)
-		}
-	}
-	return changed, err
-}
-
-// staging is the repository with a private index that holds HEAD.
-func (r *run) staging(ctx context.Context) (tree, error) {
-	staging := r.git.withIndex(own("index"))
-	// A killed sync may have left either, and our own lock says that it is dead.
-	if err := errors.Join(os.RemoveAll(own("index")), os.RemoveAll(own("index.lock"))); err != nil {
-		return staging, err
-	}
-	return staging, staging.run(ctx, "read-tree", cmp.Or(r.git.commitID(ctx, "HEAD"), "--empty"))
-}
-
-func summary(names []string) string {
-	const most = 5
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return r.exchange(ctx, up)
 }

@@ -76,7 +76,7 @@ func TestARebaseConflictStopsUntilASideIsChosen(t *testing.T) {
 		for _, m := range []machine{a, b} {
 			m.want("settings.json", want, "CLAUDE.md", "only a", "agents/meanwhile.md", "only b")
 		}
-		if all := a.pushed(); !strings.Contains(all, "from a") || !strings.Contains(all, "from b") || strings.Contains(all, "<<<<") {
+		if all := a.pushed(); !strings.Contains(all, "from a") || !strings.Contains(all+b.setAside("settings.json"), "from b") || strings.Contains(all, "<<<<") {
 			t.Error(all)
 		}
 	}
@@ -110,7 +110,7 @@ func TestAHeldBackEditIsCarriedOverAPull(t *testing.T) {
 	a.write("settings.json", edit("1", "a"))
 	a.sync(Neither)
 	b.write("settings.json", edit("7", madeUpKey), "CLAUDE.md", "from b")
-	if notices := b.sync(Neither); notices != "held back claude/settings.json, as it holds a key" {
+	if notices := b.sync(Neither); !strings.HasPrefix(notices, "held back claude/settings.json, as line 7 may hold a key") {
 		t.Error(notices)
 	}
 	b.want("settings.json", edit("1", "a", "7", madeUpKey))
@@ -165,7 +165,7 @@ func TestAnEditDuringAPullIsNotOverwritten(t *testing.T) {
 	a.sync(Neither)
 	realGit, err := exec.LookPath("git")
 	b.check(err)
-	b.write("../bin/git", "#!/bin/sh\ncase \"$*\" in *cherry-pick*) echo late >>\"$HOME/.claude/CLAUDE.md\";; esac\nexec "+realGit+` "$@"`)
+	b.write("../bin/git", "#!/bin/sh\ncase \"$*\" in *read-tree\\ -m*) echo late >>\"$HOME/.claude/CLAUDE.md\";; esac\nexec "+realGit+` "$@"`)
 	path := os.Getenv("PATH")
 	t.Setenv("PATH", b.path("../bin")+":"+path)
 	b.enter()
@@ -181,8 +181,7 @@ func TestWhatAKilledSyncLeftDoesNotStopTheNext(t *testing.T) {
 	a, b := pair(t, "CLAUDE.md", "base")
 	a.write("CLAUDE.md", "from a")
 	a.sync(Neither)
-	repo := b.repo()
-	b.git(repo, "worktree", "add", "--detach", "--lock", own("scratch"))
+	b.enter()
 	b.check(os.WriteFile(own("index.lock"), nil, 0o600))
 	b.write("CLAUDE.md", "from a") // the files were moved over, but not the branch
 	b.sync(Neither)
