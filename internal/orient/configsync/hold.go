@@ -74,10 +74,15 @@ func (r *run) contentObjection(ctx context.Context, name, content string) string
 // newKeys leaves out what the owner has allowed, and what the remote's version
 // of the file has already, as it does once another machine has allowed it.
 func (r *run) newKeys(ctx context.Context, name, content string) []string {
+	scan := digest(name + "\x00" + content)
+	if r.clean[scan] {
+		return nil
+	}
 	keys := slices.DeleteFunc(mask.FileKeys(name, []byte(content)), func(key string) bool {
 		return slices.Contains(r.Allowed[name], digest(key))
 	})
 	if len(keys) == 0 {
+		r.clean[scan] = true
 		return nil
 	}
 	published := mask.FileKeys(name, []byte(r.git.blob(ctx, "@{upstream}:"+name)))

@@ -56,6 +56,8 @@ type run struct {
 	message string
 	// leftOut names what is held back or not linked.
 	leftOut []string
+	// clean has the digests of files that hold no key, so that each is searched once.
+	clean map[string]bool
 }
 
 func (r *run) did(format string, args ...any) { r.Done = append(r.Done, fmt.Sprintf(format, args...)) }
@@ -96,7 +98,7 @@ func locked(ctx context.Context, keep Side, work func(*run) error) (Report, erro
 		return Report{}, fmt.Errorf("waiting for another sync: %w", err)
 	}
 	defer lock.Close()
-	r := run{keep: keep, began: time.Now()}
+	r := run{keep: keep, began: time.Now(), clean: map[string]bool{}}
 	err := work(&r)
 	if logErr := r.log(err); logErr != nil {
 		r.notice("cannot write the log: %v", logErr)

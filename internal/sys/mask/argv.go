@@ -20,7 +20,7 @@ func Argv(argv []string) []string {
 			continue
 		}
 		var finds []find
-		for _, f := range possibleKeys(flag+arg, settings) {
+		for _, f := range possibleKeys(flag+arg, commandLine) {
 			if f.end > len(flag) {
 				finds = append(finds, find{start: max(0, f.start-len(flag)), end: f.end - len(flag)})
 			}

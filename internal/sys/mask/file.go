@@ -19,6 +19,7 @@ type textKind int
 
 const (
 	settings textKind = iota
+	commandLine
 	script
 	prose
 )
@@ -39,11 +40,11 @@ func FileKeys(name string, content []byte) []string {
 		text, kind = text+"\n"+decodedTOML(content), settings
 	case ".yaml", ".yml", ".ini", ".conf", ".cfg", ".rules", ".properties":
 		kind = settings
-	case ".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".html", ".xml", ".xsd", ".svg", ".csv", ".lock", ".sum":
+	case ".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".html", ".xml", ".xsd", ".svg", ".csv", ".sum":
 		kind = prose
 	}
 	var finds []find
-	if binary(content) {
+	if binary(content) || strings.HasSuffix(name, ".lock") {
 		finds = slices.DeleteFunc(search(text), func(f find) bool { return !f.sure })
 	} else {
 		finds = possibleKeys(text, kind)
@@ -56,10 +57,12 @@ func FileKeys(name string, content []byte) []string {
 	return slices.Compact(keys)
 }
 
-// binary is true of images and the like, whose bytes spell random words by chance.
+// binary is true of images and the like. As in a lock file, random words are everywhere in them.
 func binary(content []byte) bool {
 	return !utf8.Valid(content) && bytes.ContainsAny(content, "\x01\x02\x03\x04\x05\x06")
 }
+
+var passwordNext = lazily(`(?: -[pa] ?|Basic |;(?i:pwd)=)$`)
 
 // possibleKeys finds literals by a vendor's prefix, by the name that they are
 // given to, and by their look.
@@ -70,7 +73,7 @@ func possibleKeys(text string, kind textKind) []find {
 		}
 		// A password in a URL or after a program's own flag has no name to go by.
 		value := text[f.start:f.end]
-		unnamed := strings.HasPrefix(text[f.end:], "@") || strings.HasSuffix(text[:f.start], " -p") || strings.HasSuffix(text[:f.start], "Basic ")
+		unnamed := strings.HasPrefix(text[f.end:], "@") || passwordNext().MatchString(text[max(0, f.start-8):f.start])
 		return !chosen(value) && !unnamed || !couldBe(secretPassword, value, kind)
 	})
 	return slices.Concat(known, namedValues(text, kind), drawnWords(text, kind))
@@ -119,6 +122,10 @@ func flatten(out *strings.Builder, name string, value any) {
 			if flag, _ := item.(string); strings.HasPrefix(flag, "-") {
 				label = flag
 			}
+		}
+	case float64, int64:
+		if secrecyOf(name) == secretPassword {
+			fmt.Fprintf(out, "%s=\"%v\"\n", name, value)
 		}
 	case string:
 		fmt.Fprintf(out, "%s=\"%s\"\n", name, value)

@@ -42,12 +42,27 @@ var labels = sync.OnceValue(func() []label {
 		{[]string{"hooks"}, lazily(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})`)},
 		{[]string{":aa"}, lazily(`[0-9]{8,10}:(AA[\w-]{30,})`)},
 		{[]string{"curl"}, lazily(`\bcurl\b[^\n|;]{0,200}? (?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"']+)`)},
+		{[]string{"-u"}, lazily(`(?:--user|"-u)["',= ]+[\w.@-]+:([^\s"']{6,})`)},
+		{[]string{";pwd="}, lazily(`(?i);pwd=` + value)},
 		{[]string{"mysql", "mariadb"}, lazily(`\b(?:mysql|mariadb)\w* [^\n|;]{0,200}?\B-p` + value)},
 		{[]string{"sshpass", "docker", "redis-cli"}, lazily(`\b(?:sshpass -p|docker login[^\n|;]{0,200}? -p|redis-cli[^\n|;]{0,200}? -a) ` + value)},
 	}
 })
 
+// labelledValues goes line by line, so that a hint in one line does not run a pattern over all.
 func labelledValues(text string) []find {
+	var finds []find
+	at := 0
+	for line := range strings.Lines(text) {
+		for _, f := range labelledInLine(line) {
+			finds = append(finds, find{at + f.start, at + f.end, f.sure})
+		}
+		at += len(line)
+	}
+	return finds
+}
+
+func labelledInLine(text string) []find {
 	var finds []find
 	lower := strings.ToLower(text)
 	for _, l := range labels() {
@@ -87,7 +102,7 @@ func reference(v string) bool {
 	}
 	switch v[0] {
 	case '$':
-		return v == strings.ToUpper(v) || v == strings.ToLower(v) && !strings.ContainsFunc(v, digit)
+		return v == strings.ToUpper(v) || v == strings.ToLower(v) && !strings.ContainsAny(v, "0123456789-!#")
 	case '/':
 		return !random(v)
 	}

@@ -98,7 +98,7 @@ func digit(r rune) bool { return '0' <= r && r <= '9' }
 // placeholder reports whether a value only shows where a secret would go.
 // A long random key may spell one of the short signs by chance.
 func placeholder(value string) bool {
-	return mentions(value, "00000000 example placeholder changeme redacted ... ***") ||
+	return mentions(value, "00000000 example placeholder changeme change_me change-me redacted ... ***") ||
 		mentions(value, "xxxx your dummy fake sample -here _here") && (len(value) < 20 || switches(value)*3 < len(value))
 }
 

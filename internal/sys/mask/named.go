@@ -12,10 +12,11 @@ const (
 	keyWords      = "key keys apikey token tokens authtoken secret pat auth authorization bearer credential credentials cookie signature"
 )
 
+// nameHints spare nearly every word the cost of being split.
+var nameHints = strings.Fields("pass pw key token secret pat auth bearer credential cookie signature")
+
 var (
 	nameWord = lazily(`[A-Z]+[0-9]*[a-z0-9]*|[a-z0-9]+`)
-	// secretLike is a name that may end in one of those words.
-	secretLike = lazily(`(?i)[\w-]*(?:pass|pw|key|token|secret|pat|auth|bearer|credential|cookie|signature)[\w-]*`)
 	// given matches what follows a name that is given a value: an assignment, a default
 	// in a shell or in getenv, the next item of a list, or a flag's argument.
 	given = lazily(`^(\\?["']?\]?[ \t]*(?::-|:=|=>|[:=])[ \t]*|\\?["'],\s*|["']?[)\]]?[ \t]*(?:\|\||\?\?|or)[ \t]*|[ \t]+)` +
@@ -33,7 +34,7 @@ func nameWords(name string) []string {
 	return words
 }
 
-func among(word, words string) bool { return strings.Contains(" "+words+" ", " "+word+" ") }
+func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 // secrecy is how surely a name says that its value is a secret.
 type secrecy int
@@ -72,8 +73,13 @@ func secrecyOf(name string) secrecy {
 // namedValues finds the literals that are given to the name of a secret.
 func namedValues(text string, kind textKind) []find {
 	var finds []find
-	for _, match := range secretLike().FindAllStringIndex(text, -1) {
-		name, rest := text[match[0]:match[1]], text[match[1]:min(len(text), match[1]+4096)]
+	for at, name := range words(text, "_-") {
+		lower := strings.ToLower(name)
+		if !slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			continue
+		}
+		after := at + len(name)
+		rest := text[after:min(len(text), after+4096)]
 		level := secrecyOf(name)
 		if level == notSecret {
 			continue
@@ -99,7 +105,7 @@ func namedValues(text string, kind textKind) []find {
 			level = maybeSecret
 		}
 		if couldBe(level, value, kind) {
-			start := match[1] + len(between[0])
+			start := after + len(between[0])
 			finds = append(finds, find{start: start, end: start + len(value)})
 		}
 	}
@@ -115,10 +121,12 @@ func couldBe(level secrecy, value string, kind textKind) bool {
 	}
 	isWord := !strings.ContainsAny(value, " ([{<\\|")
 	switch {
-	case isWord && len(value) >= 12 && drawn(value) && random(value) && (kind == settings || !counting(value)):
+	case isWord && len(value) >= 12 && drawn(value) && random(value) && (kind == settings || kind == commandLine || !counting(value)):
 		return true
-	case level == maybeSecret, kind == prose:
+	case level == maybeSecret:
 		return false
+	case kind == prose:
+		return level == secretPassword && isWord && chosen(value) && value != strings.ToLower(value)
 	case kind == script:
 		return isWord && (chosen(value) || level == secretPassword && len(value) >= 6 && !madeUp(value))
 	case level == secretPassword:
@@ -133,5 +141,5 @@ func madeUp(value string) bool {
 		return true
 	}
 	return !strings.ContainsFunc(value, digit) && !strings.ContainsFunc(value, unicode.IsSymbol) &&
-		mentions(value, "key token pass secret test ollama studio local needed required unused empty anything replace todo string postgres")
+		mentions(value, "key token pass secret test ollama studio local needed required used empty anything replace todo string postgres")
 }
