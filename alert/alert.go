@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/practice-watch/practice-watch/internal/inbox/replies"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
@@ -17,11 +18,22 @@ import (
 type Alert struct {
 	At                  time.Time
 	Host, Project, Pane string
+	// Code is a short word that names the kind of alert, such as "dialog".
+	Code string
 	// What says what happened, and Do what to do about it.
 	What, Do string
 	// Quiet is news that needs nobody, sent at low priority.
 	Quiet bool
+	// Ask, if set, lets the owner answer from the phone that `practice-watch phone` set up.
+	Ask *Ask
 }
+
+// These types describe answers from the phone.
+type (
+	Ask    = replies.Ask
+	Button = replies.Button
+	Reply  = replies.Reply
+)
 
 // Each field is cut by itself, so that a long question leaves room for Do. With
 // the note on a late delivery they stay under Pushover's 1,024, the least that

@@ -3,28 +3,18 @@ package alert
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
-
-	"github.com/google/renameio/v2"
-
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
-	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
+
+const outbox storedFile = "outbox.jsonl"
 
 const (
 	outboxVersion = 1
 	maxEntries    = 500
 	maxAge        = 7 * 24 * time.Hour
-	// maxOutbox is far above what maxEntries can fill.
-	maxOutbox = 32 << 20
 )
 
 // entry is an alert that some channel has yet to take. The outbox holds one a
@@ -77,25 +67,15 @@ func (e *entry) settle(all []channel) {
 	})
 }
 
-func outboxPath() string { return filepath.Join(dirs.State(), "outbox.jsonl") }
-
-// readOutbox returns the entries that can be read, and an error if any cannot.
-func readOutbox() ([]*entry, error) {
-	f, _, err := textfile.Open(outboxPath())
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxOutbox))
-	if err != nil {
+// readEntries returns the entries that can be read, and an error if any cannot.
+func readEntries(file storedFile) ([]*entry, error) {
+	data, path, err := file.read()
+	if err != nil || path == "" || string(data) == cleared {
 		return nil, err
 	}
 	entries, whole := parseOutbox(data)
 	if !whole {
-		return entries, fmt.Errorf("%s is damaged, or is from a later release", f.Name())
+		return entries, fmt.Errorf("%s is damaged, or is from a later release", path)
 	}
 	return entries, nil
 }
@@ -113,13 +93,9 @@ func parseOutbox(data []byte) (entries []*entry, whole bool) {
 	return entries, whole
 }
 
-// writeOutbox removes an empty outbox, which works on a full disk too.
-func writeOutbox(entries []*entry) error {
+func writeEntries(file storedFile, entries []*entry) error {
 	if len(entries) == 0 {
-		if err := os.Remove(outboxPath()); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return err
-		}
-		return nil
+		return file.remove()
 	}
 	var data bytes.Buffer
 	lines := json.NewEncoder(&data)
@@ -128,21 +104,22 @@ func writeOutbox(entries []*entry) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(dirs.State(), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(outboxPath(), data.Bytes(), 0o600, renameio.WithTempDir(dirs.State()))
+	return file.write(data.Bytes())
 }
 
 // setOutboxAside keeps a damaged outbox under another name.
 func setOutboxAside() (kept string, err error) {
-	kept = outboxPath() + ".damaged"
+	paths := outbox.copies()
+	if len(paths) == 0 {
+		return "", os.ErrNotExist
+	}
+	kept = paths[0] + ".damaged"
 	if err := os.RemoveAll(kept); err != nil {
 		return "", err
 	}
-	// A second name where that can be, so that a kill leaves the readable entries in the outbox.
-	if os.Link(outboxPath(), kept) == nil {
+	// A hard link is better than a move: after a kill, the readable entries are still in the outbox.
+	if err := os.Link(paths[0], kept); err == nil {
 		return kept, nil
 	}
-	return kept, os.Rename(outboxPath(), kept)
+	return kept, os.Rename(paths[0], kept)
 }

@@ -25,30 +25,40 @@ const (
 // the outbox; if not, the caller must post them again. Calls must not overlap,
 // in any process: the pass's lock sees to that.
 func (s *Sender) Post(ctx context.Context, alerts []Alert) (taken bool, problems []error) {
-	stored, damage := readOutbox()
+	stored, damage := readEntries(outbox)
 	if len(stored) == 0 && len(alerts) == 0 && damage == nil {
 		return true, nil
 	}
-	r := round{Sender: s, stored: stored}
+	r := round{Sender: s, file: outbox, stored: stored}
 	if damage != nil {
 		alerts = append(r.setAside(damage), alerts...)
 	}
 	for _, a := range alerts {
 		r.add(a)
 	}
+	r.deliver(ctx)
+	return r.finish(), r.problems
+}
+
+// deliver gives each channel its turn, side by side, and reports whether any had something to send.
+func (r *round) deliver(ctx context.Context) (busy bool) {
 	var turns sync.WaitGroup
-	for _, c := range s.channels {
+	for _, c := range r.channels {
 		queue := r.queue(c)
+		busy = busy || len(queue) > 0
 		turns.Go(func() { r.turn(ctx, c, queue) })
 	}
 	turns.Wait()
-	return r.finish(), r.problems
+	return busy
 }
 
 // round is one Post. New alerts enter the outbox only at its end: until Post
 // returns the caller still holds them, and would post them again after a kill.
 type round struct {
 	*Sender
+	file storedFile
+	// keepDelivered leaves entries in the file after every channel has them.
+	keepDelivered bool
 	// mu guards what follows, and the entries, while the channels take their turns.
 	mu            sync.Mutex
 	stored, fresh []*entry
@@ -68,10 +78,16 @@ func (r *round) setAside(damage error) []Alert {
 	return []Alert{{What: "Some undelivered alerts could not be read back", Do: "What is left of them is in " + kept}}
 }
 
-func (r *round) add(a Alert) {
-	for _, token := range r.tokens {
+// masked hides the channels' own tokens, which a quoted dialog may show.
+func (s *Sender) masked(a Alert) Alert {
+	for _, token := range s.tokens {
 		a.What, a.Do = strings.ReplaceAll(a.What, token, mask.Mark), strings.ReplaceAll(a.Do, token, mask.Mark)
 	}
+	return a
+}
+
+func (r *round) add(a Alert) {
+	a = r.masked(a)
 	now := r.now()
 	e := &entry{Version: outboxVersion, At: cmp.Or(a.At, now), Queued: now, Text: a.String(), Quiet: a.Quiet}
 	// A caller that was killed before it recorded an alert posts it again.
@@ -152,7 +168,10 @@ func (r *round) save(entries []*entry) error {
 	if r.unread != nil {
 		return r.unread
 	}
-	return writeOutbox(slices.DeleteFunc(slices.Clone(entries), (*entry).settled))
+	if !r.keepDelivered {
+		entries = slices.DeleteFunc(slices.Clone(entries), (*entry).settled)
+	}
+	return writeEntries(r.file, entries)
 }
 
 // finish drops what is past the outbox's bounds, never a new alert, and stores the rest.

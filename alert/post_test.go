@@ -22,8 +22,12 @@ func newHome(t *testing.T) string {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_STATE_HOME", "")
+	t.Setenv("XDG_RUNTIME_DIR", "")
+	t.Setenv("TMPDIR", t.TempDir())
 	return home
 }
+
+func outboxPath() string { return filepath.Join(dirs.State(), string(outbox)) }
 
 func newSender(t *testing.T, keysAndValues ...string) *Sender {
 	t.Helper()
@@ -225,6 +229,7 @@ func TestAnAlertPostedAgainWhileInTheOutboxIsNotDoubled(t *testing.T) {
 
 func TestWhereTheOutboxCannotBeWrittenOnlyDeliveredAlertsAreTaken(t *testing.T) {
 	write(t, filepath.Join(newHome(t), ".local"), "a file in the folder's place")
+	t.Setenv("TMPDIR", os.DevNull)
 	p := &phone{}
 	s := senderTo(t, p)
 	post(t, s, "a")

@@ -58,31 +58,34 @@ type Sender struct {
 	now     func() time.Time
 }
 
-// New checks the settings. It opens no file and calls no service.
+// New checks the settings. It opens no file and calls no service. The sender is
+// usable even with an error: it has every channel that is valid.
 func New(s settings.Settings) (*Sender, error) {
 	sender := &Sender{channels: []channel{journalChannel()}, timeout: s.CallTimeout.Duration, now: time.Now}
+	var bad []error
 	if s.AlertCommand != "" {
 		sender.channels = append(sender.channels, commandChannel(s.AlertCommand))
 	}
-	phones, err := urlChannels(s.AlertURLs)
+	urls, err := urlChannels(s.AlertURLs)
 	if err != nil {
-		return nil, fmt.Errorf("WATCH_ALERT_URL: %w", err)
+		bad = append(bad, fmt.Errorf("WATCH_ALERT_URL: %w", err))
 	}
-	sender.channels = append(sender.channels, phones...)
+	sender.channels = append(sender.channels, urls...)
 	if s.HeartbeatURL != "" {
 		u, err := url.Parse(s.HeartbeatURL)
 		if err != nil || !isWeb(u) || strings.ContainsAny(s.HeartbeatURL, " \t") {
-			return nil, errors.New("WATCH_HEARTBEAT_URL: want one http:// or https:// URL")
+			bad = append(bad, errors.New("WATCH_HEARTBEAT_URL: want one http:// or https:// URL"))
+		} else {
+			sender.heartbeat = u
 		}
-		sender.heartbeat = u
 	}
 	sender.tokens = tokensIn(append(splitURLs(s.AlertURLs), s.HeartbeatURL))
-	return sender, nil
+	return sender, settings.Join(bad...)
 }
 
 // Pending counts the alerts that some channel has yet to take.
 func (s *Sender) Pending() int {
-	entries, _ := readOutbox()
+	entries, _ := readEntries(outbox)
 	count := 0
 	for _, e := range entries {
 		for _, c := range s.channels {
@@ -97,7 +100,7 @@ func (s *Sender) Pending() int {
 
 // Channels lists every channel, the journal first, with what the outbox says of it.
 func (s *Sender) Channels() []Channel {
-	entries, _ := readOutbox()
+	entries, _ := readEntries(outbox)
 	list := make([]Channel, len(s.channels))
 	for i, c := range s.channels {
 		list[i] = Channel{Name: c.name, Kind: c.kind}

@@ -14,6 +14,8 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
+
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
 const maxURLs = 32
@@ -37,12 +39,15 @@ func splitURLs(list string) []string {
 	return slices.DeleteFunc(urls, func(u string) bool { return u == "" })
 }
 
-// urlChannels names each channel by its service alone: any other part of a URL,
-// the host included, is a token for some service.
+// urlChannels returns a channel for each valid URL, and an error for the others.
+// A channel is named by its service alone, because any other part of a URL, even
+// the host, is a token for some service.
 func urlChannels(list string) ([]channel, error) {
 	urls := splitURLs(list)
+	var bad []error
 	if len(urls) > maxURLs {
-		return nil, fmt.Errorf("want at most %d URLs", maxURLs)
+		urls = urls[:maxURLs]
+		bad = append(bad, fmt.Errorf("want at most %d URLs", maxURLs))
 	}
 	var channels []channel
 	count := map[string]int{}
@@ -52,14 +57,15 @@ func urlChannels(list string) ([]channel, error) {
 		}
 		c, err := urlChannel(raw)
 		if err != nil {
-			return nil, fmt.Errorf("URL %d: %w", i+1, err)
+			bad = append(bad, fmt.Errorf("URL %d: %w", i+1, err))
+			continue
 		}
 		if count[c.name]++; count[c.name] > 1 {
 			c.name += fmt.Sprint(" ", count[c.name])
 		}
 		channels = append(channels, c)
 	}
-	return channels, nil
+	return channels, settings.Join(bad...)
 }
 
 func urlChannel(raw string) (channel, error) {

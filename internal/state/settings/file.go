@@ -72,8 +72,10 @@ func readFile(path string) (map[string]string, error) {
 	return parseFile(path, text)
 }
 
+// parseFile returns the values of the good lines, and an error that names the bad ones.
 func parseFile(path, text string) (map[string]string, error) {
 	values := map[string]string{}
+	var bad []error
 	for i, line := range strings.Split(text, "\n") {
 		switch key, written, _ := strings.Cut(line, "="); {
 		case strings.HasPrefix(strings.TrimSpace(written), `"`):
@@ -84,11 +86,12 @@ func parseFile(path, text string) (map[string]string, error) {
 		parsed, err := godotenv.Unmarshal(strings.ReplaceAll(line, "$", dollar) + "\n")
 		if _, nameless := parsed[""]; err != nil || nameless {
 			// The library's message quotes the line, which may hold a token.
-			return nil, fmt.Errorf("%s:%d: want KEY=value, with any quotes closed on the same line", path, i+1)
+			bad = append(bad, fmt.Errorf("%s:%d: want KEY=value, with any quotes closed on the same line", path, i+1))
+			continue
 		}
 		for key, value := range parsed {
 			values[strings.ToUpper(key)] = strings.NewReplacer(dollar, "$", escapedQuote, `"`).Replace(value)
 		}
 	}
-	return values, nil
+	return values, Join(bad...)
 }

@@ -37,22 +37,42 @@ type Settings struct {
 	Poll         Seconds `env:"WATCH_POLL_SECONDS" envDefault:"5"`
 	RingsPerHour Count   `env:"WATCH_RINGS_PER_HOUR" envDefault:"20"`
 	HooksOff     string  `env:"WATCH_HOOKS_OFF"`
+	Check        string  `env:"WATCH_CHECK"`
+	SilentHours  Hours   `env:"WATCH_SILENT_HOURS"`
+	Phone        string  `env:"WATCH_PHONE"`
+	HeartbeatKey string  `env:"WATCH_HEARTBEAT_KEY"`
 }
 
 // Load reads the settings. Warnings name what was in the file but had no effect.
+// The settings are usable even with an error: every good line is kept, and a bad
+// value gives way to its default.
 func Load() (s Settings, warnings []string, err error) {
-	inFile, err := readFile(Path())
-	if err != nil {
-		return s, nil, err
-	}
+	inFile, badLines := readFile(Path())
 	keys := Keys()
 	for _, key := range slices.Sorted(maps.Keys(inFile)) {
 		if strings.HasPrefix(key, prefix) && !slices.Contains(keys, key) {
 			warnings = append(warnings, fmt.Sprintf("%s: %s is not a setting", Path(), key))
 		}
 	}
-	s, err = Parse(overlay(inFile))
-	return s, warnings, err
+	s, badValues := Parse(overlay(inFile))
+	return s, warnings, Join(badLines, badValues)
+}
+
+// Join is errors.Join on one line. It names the first few errors and counts the rest.
+func Join(errs ...error) error {
+	const named = 5
+	errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil })
+	if len(errs) == 0 {
+		return nil
+	}
+	joined := errs[0]
+	for _, err := range errs[1:min(len(errs), named)] {
+		joined = fmt.Errorf("%w; %w", joined, err)
+	}
+	if len(errs) > named {
+		return fmt.Errorf("%w; and %d more", joined, len(errs)-named)
+	}
+	return joined
 }
 
 // Keys lists the name of every setting.
@@ -64,32 +84,44 @@ func Keys() []string {
 	return keys
 }
 
-// Parse reads settings from values, with the default for each that is absent.
-func Parse(values map[string]string) (s Settings, err error) {
-	bad := func(key string, why error) error { return Bad(key, values[key], why) }
-	if values == nil {
-		values = map[string]string{} // the library takes nil to mean the environment
+// Parse reads settings from values, with the default for each that is absent or
+// bad. The error names the bad ones.
+func Parse(values map[string]string) (Settings, error) {
+	good := map[string]string{} // never nil, which the library takes to mean the environment
+	maps.Copy(good, values)
+	var bad []error
+	for {
+		s, key, why := parse(good)
+		if _, given := good[key]; !given {
+			return s, Join(append(bad, why)...)
+		}
+		bad = append(bad, Bad(key, good[key], why))
+		delete(good, key)
 	}
-	err = env.ParseWithOptions(&s, env.Options{Environment: values})
+}
+
+// parse stops at the first bad value, and returns its key.
+func parse(values map[string]string) (s Settings, key string, why error) {
+	err := env.ParseWithOptions(&s, env.Options{Environment: values})
 	if wrong := (env.ParseError{}); errors.As(err, &wrong) {
 		field, _ := reflect.TypeFor[Settings]().FieldByName(wrong.Name)
-		return s, bad(field.Tag.Get("env"), wrong.Err)
+		return s, field.Tag.Get("env"), wrong.Err
 	}
 	switch {
 	case err != nil:
-		return s, err
+		return s, "", err
 	case s.CallTimeout.Duration == 0:
-		return s, bad("WATCH_CALL_TIMEOUT", errors.New("want more than 0 seconds"))
+		return s, "WATCH_CALL_TIMEOUT", errors.New("want more than 0 seconds")
 	case s.Stall.Duration == 0:
-		return s, bad("WATCH_STALL_MIN", errors.New("want more than 0 minutes"))
+		return s, "WATCH_STALL_MIN", errors.New("want more than 0 minutes")
 	case s.ContextK == 0:
-		return s, bad("WATCH_CTX_K", errors.New("want 1 or more"))
+		return s, "WATCH_CTX_K", errors.New("want 1 or more")
 	case s.RingsPerHour == 0:
-		return s, bad("WATCH_RINGS_PER_HOUR", errors.New("want 1 or more"))
+		return s, "WATCH_RINGS_PER_HOUR", errors.New("want 1 or more")
 	case s.Poll.Duration < 5*time.Second || s.Poll.Duration > 5*time.Minute: // each poll feeds the watchdog
-		return s, bad("WATCH_POLL_SECONDS", errors.New("want 5 to 300 seconds"))
+		return s, "WATCH_POLL_SECONDS", errors.New("want 5 to 300 seconds")
 	}
-	return s, nil
+	return s, "", nil
 }
 
 // Bad names a setting and its value. Two settings on one line are one value,

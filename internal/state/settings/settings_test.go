@@ -68,8 +68,8 @@ func TestABadLineIsNamedButNotQuoted(t *testing.T) {
 func FuzzFile(f *testing.F) {
 	f.Add("export A=\"b\\\"\" # c\nB= #\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if values, err := parseFile("file", text); err != nil && values != nil {
-			t.Errorf("half a result: %q, %v", values, err)
+		if values, _ := parseFile("file", text+"\nWATCH_HOME=kept"); values["WATCH_HOME"] != "kept" {
+			t.Errorf("a good line was lost: %q", values)
 		}
 	})
 }
