@@ -1,23 +1,25 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/orient/configsync"
 	"github.com/practice-watch/practice-watch/internal/orient/hook"
-	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
@@ -34,6 +36,8 @@ func newHookCommand() *cobra.Command {
 		hookCommand(agent.StopHook, "Remind an agent once of uncommitted changes"),
 		hookCommand(agent.ToolHook, "Deliver the watcher's request in the middle of a turn"),
 		hookCommand(agent.SessionEndHook, "Start a config sync in the background"),
+		hookCommand(agent.PermissionHook, "Let the owner answer a watched agent's dialog from afar"),
+		hookCommand(agent.UsageHook, "Note the cost that a status line is told, and pass its input on"),
 		newHookEditCommand("install", "Add the hooks to each agent's settings"),
 		newHookEditCommand("uninstall", "Remove the hooks from each agent's settings"),
 	)
@@ -56,11 +60,58 @@ func hookCommand(name hook.Name, short string) *cobra.Command {
 		case i < 0:
 			warn(fmt.Sprintf("no hook is called %q (see practice-watch hook --help)", args[0]))
 		default:
-			in := hook.ReadInput(os.Stdin)
-			fmt.Print(hookRunner(hookedAgent(agentArgument(args))).Run(hook.Name(words[i]), in))
+			runHook(hookedAgent(agentArgument(args)), hook.Name(words[i]), slices.Contains(args, detachedFlag))
 		}
 	}
 	return cmd
+}
+
+// detachedFlag marks the process that a permission hook has left behind to wait.
+const detachedFlag = "--detached"
+
+func runHook(a agent.Hooked, name hook.Name, detached bool) {
+	runner := hookRunner(a)
+	switch name {
+	case agent.UsageHook:
+		// The owner's own status line gets every byte, whatever becomes of the rest.
+		var input bytes.Buffer
+		_, _ = io.Copy(os.Stdout, io.TeeReader(os.Stdin, &input))
+		runner.Run(name, hook.ReadInput(&input))
+	case agent.PermissionHook:
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+		defer stop()
+		var err error
+		if in := hook.ReadInput(os.Stdin); runner.Agent.Detached && !detached {
+			err = detachPermissionHook(a.Name(), in)
+		} else {
+			err = runner.Permission(ctx, in, os.Stdout)
+		}
+		if err != nil {
+			warn("hook permission: " + err.Error())
+		}
+	default:
+		fmt.Print(runner.Run(name, hook.ReadInput(os.Stdin)))
+	}
+}
+
+// detachPermissionHook runs the hook again in a process that outlives this one.
+// That process gets none of our streams, since an agent waits until they close.
+func detachPermissionHook(name agent.Name, in hook.Input) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, "hook", string(agent.PermissionHook), "--agent", string(name), detachedFlag)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_, err = io.WriteString(stdin, in.JSON.Raw)
+	return errors.Join(err, stdin.Close(), cmd.Process.Release())
 }
 
 func agentArgument(args []string) (name agent.Name) {
@@ -88,7 +139,7 @@ func hookRunner(a agent.Hooked) hook.Runner {
 	return hook.Runner{
 		Agent: a.Hooks(), Off: off, Now: time.Now(),
 		Battery: machine.ReadBattery, Gateway: machine.ReadGateway,
-		SyncConflict: configsync.Conflict, StartSync: configsync.Detach,
+		SyncConflict: configsync.Conflict, SyncTrouble: configsync.Trouble, StartSync: configsync.Detach,
 		IsAgent: func(argv []string) bool { return all.Running(argv) != nil },
 		Watched: func(ctx context.Context) (bool, error) {
 			socket, _, pane := hook.Pane()
@@ -99,7 +150,7 @@ func hookRunner(a agent.Hooked) hook.Runner {
 				socket = terminal.Socket(settings.Lookup("WATCH_TMUX_SOCKET"))
 			}
 			label, err := terminal.New(socket, hook.Patience).Label(ctx, pane)
-			return label != "", err
+			return label != "" && !strings.EqualFold(label, "off"), err
 		},
 		Held: func(ctx context.Context, in hook.Input) (bool, error) {
 			w, err := newWatcher()
@@ -112,67 +163,4 @@ func hookRunner(a agent.Hooked) hook.Runner {
 			return wake.AfterCompaction(ctx, all.Agents(), os.Getenv, in.Dir, in.SessionID, in.Transcript)
 		},
 	}
-}
-
-func newHookEditCommand(verb, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs}
-	show := cmd.Flags().Bool("print", false, "show the change and make none")
-	only := cmd.Flags().String("agent", "", "only the agent called `NAME`")
-	cmd.RunE = action(func(*cobra.Command, []string) (failed error) {
-		targets, err := hookTargets(*only)
-		if err != nil {
-			return usage(err)
-		}
-		_, unknown := hook.ParseOff(settings.Lookup("WATCH_HOOKS_OFF"))
-		for _, word := range unknown {
-			warn(fmt.Sprintf("WATCH_HOOKS_OFF: no hook is called %q", word))
-		}
-		for _, target := range targets {
-			if err := editHooks(target, verb == "install", *show); err != nil {
-				warn(err.Error() + "; the file was left as it is")
-				failed = errSaid
-			}
-		}
-		return failed
-	})
-	return cmd
-}
-
-// hookTargets is the agent named, else those on this machine, else all.
-func hookTargets(only string) ([]install.Target, error) {
-	if only != "" {
-		target, err := install.Named(only)
-		return []install.Target{target}, err
-	}
-	if present := slices.DeleteFunc(install.Targets(), func(t install.Target) bool { return !t.Present() }); len(present) > 0 {
-		return present, nil
-	}
-	return install.Targets(), nil
-}
-
-func editHooks(target install.Target, add, show bool) error {
-	program, err := install.Program()
-	if err != nil {
-		return err
-	}
-	plan, done, already := target.Uninstall, "hooks removed from "+target.Path, "no hooks in "+target.Path
-	if add {
-		plan = func() (install.Change, error) { return target.Install(program) }
-		done, already = "hooks installed in "+target.Path+"; "+target.Next, "hooks already in "+target.Path
-	}
-	change, err := plan()
-	switch {
-	case err != nil:
-		return err
-	case change.None():
-		done = already
-	case show:
-		_, err = os.Stdout.Write(diff.Diff(change.Path, change.Before, change.Path, change.After))
-		return err
-	}
-	if err := change.Apply(); err != nil {
-		return err
-	}
-	fmt.Printf("%s: %s\n", target.Agent, done)
-	return nil
 }

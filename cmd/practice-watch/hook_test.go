@@ -130,6 +130,11 @@ func TestHooksInARealPane(t *testing.T) {
 	if out := run("stop", "a"); out != "" {
 		t.Errorf("on a watched pane: %s", out)
 	}
+	tmux.Do("set-option", "-p", "-t", pane, "@watch", "Off")
+	if out := run("stop", "a"); !strings.Contains(out, `"block"`) {
+		t.Errorf("with the label off: %q", out)
+	}
+	gittest.Sh(t, shop, "echo three >a.txt")
 	tmux.Do("set-option", "-pu", "-t", pane, "@watch")
 	tmux.Do("set-option", "-w", "-t", pane, "@watch", "on")
 	if out := run("stop", "a"); !strings.Contains(out, `"block"`) {

@@ -15,10 +15,13 @@ func (Agent) Hooks() agent.Hooks {
 		Points: []agent.HookPoint{
 			{Hook: agent.PromptHook, Event: "UserPromptSubmit"},
 			{Hook: agent.SessionStartHook, Event: "SessionStart"},
+			{Hook: agent.StopHook, Event: "Stop"},
 			{Hook: agent.ToolHook, Event: "PostToolUse"},
 			{Hook: agent.SessionEndHook, Event: "SessionEnd"},
+			{Hook: agent.PermissionHook, Event: "PermissionRequest"},
 		},
-		File:   "plugins/practice-watch.js",
-		Plugin: hooksPlugin,
+		File:    "plugins/practice-watch.js",
+		Plugin:  hooksPlugin,
+		Dialogs: hookDialogs,
 	}
 }

@@ -33,6 +33,8 @@ type Request struct {
 	Text string `json:"text"`
 	// Choices are a question's options. A dialog of several questions has none.
 	Choices []string `json:"choices,omitempty"`
+	// OnlyChoices is set for a question that takes no answer in other words.
+	OnlyChoices bool `json:"only_choices,omitempty"`
 	// CannotAllow, if set, says why this request can only be denied.
 	CannotAllow string    `json:"cannot_allow,omitempty"`
 	At          time.Time `json:"at"`
@@ -44,6 +46,8 @@ type Request struct {
 	Pane   string `json:"pane,omitempty"`
 	// Call tells the agent's later hooks which tool call this is.
 	Call string `json:"call,omitempty"`
+	// Subagent is set if a subagent asks.
+	Subagent bool `json:"subagent,omitempty"`
 	// Nonce is random, so that nobody can work out the id.
 	Nonce string `json:"nonce"`
 }
@@ -81,6 +85,8 @@ func (r Request) Fits(v Verdict) error {
 		problem = "it has no choices"
 	case v.Choice < 0 || v.Choice > len(r.Choices):
 		problem = fmt.Sprintf("want a choice from 1 to %d", len(r.Choices))
+	case v.Allow && r.OnlyChoices:
+		problem = "this question takes only its own choices"
 	case v.Allow && r.Kind == agent.QuestionDialog && strings.TrimSpace(v.Words) == "":
 		problem = "a question needs a choice or words"
 	default:

@@ -31,7 +31,7 @@ const (
 const (
 	// patience is how long each side waits for the other's next line.
 	patience = 3 * time.Second
-	// maxLine is well above the largest input that a hook reads, even with every byte escaped.
+	// maxLine is well above the longest text that a hook offers, even with every byte escaped.
 	maxLine = 64 << 20
 	// maxSocketPath is the shortest limit among the systems: 104 bytes with a NUL, on macOS.
 	maxSocketPath = 103

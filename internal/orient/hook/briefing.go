@@ -11,6 +11,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s section) String() string {
 		text = fmt.Sprintf("%s (%d of %d):", s.heading, s.shown, len(s.lines))
 	}
 	for _, line := range s.lines[:min(s.shown, len(s.lines))] {
-		text += "\n" + clip(oneLine(line), 100)
+		text += "\n" + clip(oneLine(mask.Secrets(line)), 100)
 	}
 	return text
 }
@@ -85,9 +86,15 @@ func gitState(ctx context.Context, dir string) string {
 	}
 	commits := lines("log", "-5", "--format=%h %s", "--no-color")
 	diffstat := lines("diff", "--stat=80", "--stat-graph-width=10", "--no-color", "HEAD", "--")
+	readBranch := probe(func(context.Context) branch { return currentBranch(ctx, repo) })
 	changes := section{heading: "Status", shown: 20}
-	if status, err := repo.StatusByFile(ctx); err == nil {
-		head += "\n" + branchLine(repo, status) + "\n" + countsLine(status.Entries)
+	status, err := repo.StatusByFile(ctx)
+	current := readBranch()
+	if err != nil && current.name != "" {
+		head += "\nBranch: " + clip(oneLine(current.name), 100)
+	}
+	if err == nil {
+		head += "\n" + joinPresent(", ", branchLine(repo, status), current.upstream) + "\n" + countsLine(status.Entries)
 		for _, entry := range status.Entries {
 			changes.lines = append(changes.lines, entry.String())
 		}

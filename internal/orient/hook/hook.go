@@ -1,6 +1,7 @@
 // Package hook answers an agent's hooks: a clock line on a prompt, the state of
-// the repository at the start, a reminder at a stop, and the watcher's request
-// after a tool. No hook fails; whatever goes wrong shortens its answer.
+// the repository at the start, a reminder at a stop, the watcher's request after
+// a tool, and the owner's answer to a dialog. No hook fails; whatever goes
+// wrong shortens its answer.
 package hook
 
 import (
@@ -30,7 +31,10 @@ const (
 
 // Names lists the hooks.
 func Names() []Name {
-	return []Name{agent.PromptHook, agent.SessionStartHook, agent.StopHook, agent.ToolHook, agent.SessionEndHook}
+	return []Name{
+		agent.PromptHook, agent.SessionStartHook, agent.StopHook, agent.ToolHook, agent.SessionEndHook,
+		agent.PermissionHook, agent.UsageHook,
+	}
 }
 
 // ParseOff reads WATCH_HOOKS_OFF. unknown are its words that name nothing.
@@ -67,7 +71,9 @@ type Runner struct {
 	// Summary is what a session is told after a compaction.
 	Summary      func(context.Context, Input) (string, error)
 	SyncConflict func() (path string, stuck bool)
-	StartSync    func() error
+	// SyncTrouble says what else the last config sync left undone.
+	SyncTrouble func() []string
+	StartSync   func() error
 }
 
 type answer struct {
@@ -79,9 +85,18 @@ type answer struct {
 	} `json:"hookSpecificOutput,omitzero"`
 }
 
-// Run runs a hook and returns what to print, which is often nothing.
+// Run runs any hook but Permission, and returns what to print, which is often nothing.
 func (r Runner) Run(name Name, in Input) string {
-	if !r.on(name) || in.Subagent {
+	if !r.on(name) {
+		return ""
+	}
+	if name == agent.UsageHook {
+		_ = r.noteUsage(in) // the watcher notices usage that is missing or old
+		return ""
+	}
+	ended := probe(func(context.Context) error { r.endRequests(name, in); return nil })
+	defer func() { _ = ended() }()
+	if in.Subagent {
 		return ""
 	}
 	reported := in.SessionID
@@ -90,14 +105,16 @@ func (r Runner) Run(name Name, in Input) string {
 	}
 	noted := probe(func(context.Context) error { return r.notePane(name, in) })
 	defer func() { _ = noted() }()
+	_ = r.noteFacts(name, in) // the watcher does without them
 	var a answer
 	switch name {
 	case agent.PromptHook:
+		panenote.ClearDone(in.SessionID)
 		a.Specific.Context = r.stamp(in)
 	case agent.SessionStartHook:
 		a.Specific.Context = r.briefing(in)
 	case agent.StopHook:
-		a.Reason = r.reminder(in)
+		a.Reason = r.stop(in)
 	case agent.ToolHook:
 		if r.Agent.SubagentRuns == nil || !r.Agent.SubagentRuns(reported, in.Transcript) {
 			a.Specific.Context = panenote.Take(in.SessionID)

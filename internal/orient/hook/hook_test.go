@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/netip"
 	"os"
 	"regexp"
@@ -18,6 +19,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/debt"
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/git/gittest"
 )
@@ -33,6 +35,7 @@ func desktop() Runner {
 		Watched:      func(context.Context) (bool, error) { return false, nil },
 		Summary:      func(context.Context, Input) (string, error) { return "the summary", nil },
 		SyncConflict: func() (string, bool) { return "", false },
+		SyncTrouble:  func() []string { return nil },
 		StartSync:    func() error { return nil },
 	}
 }
@@ -98,6 +101,7 @@ func TestTheStampsGitField(t *testing.T) {
 		{"git init -q ../new; touch ../new/f", "../new", "new@main 1 dirty"},
 		{"git checkout -q --detach", ".", "shop@detached clean"},
 		{"git checkout -qb '(detached)'", ".", "shop@(detached) clean"},
+		{"git branch side; git branch -qu side; git branch -qD side", ".", "shop@main clean, upstream gone"},
 		{"git worktree add -q ../fix", "../fix", "shop@fix [worktree] clean"},
 		{gittest.Diverge + "git commit -q --allow-empty -m x; git branch -qu side; touch b c; rm a.txt", ".", "shop@main 3 dirty, ahead 2, behind 1"},
 		{gittest.Diverge + "git rebase side || true", ".", "shop@main REBASING 1 dirty"},
@@ -277,5 +281,61 @@ func TestSessionEndStartsASyncAndOldStateGoes(t *testing.T) {
 		r.Now = time.Now().Add(step.age)
 		r.Run(agent.SessionStartHook, in)
 		same(t, strings.TrimSpace(gittest.Sh(t, in.Dir, "find .local -type f | wc -l")), step.files)
+	}
+}
+
+func TestASlowStatusLeavesTheBranch(t *testing.T) {
+	shop := gittest.Shop(t)
+	bin := t.TempDir()
+	gittest.Sh(t, bin, `printf '#!/bin/sh\ncase " $* " in *" status "*) exec sleep 60;; esac\nexec %s "$@"\n' "$(command -v git)" >git; chmod +x git`)
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	for name, want := range map[Name]string{agent.PromptHook: " | shop@main</ctx>", agent.SessionStartHook: "\nBranch: main\n"} {
+		if got := say(t, desktop(), name, Input{Dir: shop}); !strings.Contains(got, want) {
+			t.Error(got)
+		}
+	}
+}
+
+func TestTheStampShowsSyncTrouble(t *testing.T) {
+	r := desktop()
+	r.SyncTrouble = func() []string { return []string{"held back: a|b", "the remote fails"} }
+	if got := say(t, r, agent.PromptHook, Input{Dir: gittest.Home(t)}); !strings.Contains(got, " | CONFIG-SYNC: held back: a_b; the remote fails</ctx>") {
+		t.Error(got)
+	}
+}
+
+func TestKeysAreMaskedBeforeALineIsCut(t *testing.T) {
+	shop := gittest.Shop(t)
+	key := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
+	for pad := 125; pad < 150; pad += 8 {
+		gittest.Sh(t, shop, fmt.Sprintf("echo '# TODO %s %s' >>a.py; git commit -q --allow-empty -m '%s %[2]s'", strings.Repeat(".", pad), key, strings.Repeat(".", pad-60)))
+	}
+	if got := say(t, desktop(), agent.SessionStartHook, Input{Dir: shop}); strings.Contains(got, "ghp_") || !strings.Contains(got, "a.py:4: # TODO") {
+		t.Error(got)
+	}
+}
+
+func TestStopAdvisesNoCommitInAMerge(t *testing.T) {
+	shop := gittest.Shop(t)
+	gittest.Sh(t, shop, gittest.Diverge+"git merge side || true")
+	same(t, say(t, desktop(), agent.StopHook, Input{Dir: shop}),
+		"[Unfinished Git Operation] MERGING: 1 file with unresolved conflicts. Consider telling the user before you stop.")
+}
+
+func TestAWatchedOrFinishedTurnIsLetGo(t *testing.T) {
+	r, in := desktop(), Input{SessionID: "s", Dir: gittest.Shop(t)}
+	gittest.Sh(t, in.Dir, "echo two >a.txt")
+	if err := panenote.MarkDone("s"); err != nil {
+		t.Fatal(err)
+	}
+	same(t, say(t, r, agent.StopHook, in), "")
+	r.Run(agent.PromptHook, in)
+	if _, err := os.Stat(dirs.Changed()); err == nil || say(t, r, agent.StopHook, in) == "" {
+		t.Error("on a pane that is not watched, the watcher was woken, or the next turn got no reminder")
+	}
+	r.Watched = func(context.Context) (bool, error) { return true, nil }
+	r.Run(agent.StopHook, Input{Continuing: true})
+	if _, err := os.Stat(dirs.Changed()); err != nil {
+		t.Errorf("the watcher was not woken: %v", err)
 	}
 }

@@ -21,6 +21,8 @@ type Input struct {
 	Compacted bool
 	// Continuing is set when a stop hook has already kept this turn going.
 	Continuing bool
+	// JSON is the whole input.
+	JSON gjson.Result
 }
 
 // ReadInput returns as soon as the object has ended, whether or not the pipe is
@@ -40,5 +42,6 @@ func ReadInput(stdin io.Reader) Input {
 		Subagent:   fields.Get("agent_id").Str != "",
 		Compacted:  fields.Get("source").Str == "compact",
 		Continuing: fields.Get("stop_hook_active").Type == gjson.True,
+		JSON:       fields,
 	}
 }

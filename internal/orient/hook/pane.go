@@ -49,14 +49,16 @@ func (r Runner) watched(ctx context.Context, in Input) (bool, error) {
 }
 
 // ancestors lists this process's, nearest first, up to the tmux server if that is one of them.
-func ancestors(server int) (chain []proc.Info, inPane bool) {
-	const deepest = 64
-	pid := os.Getppid()
-	for pid > 1 && pid != server && len(chain) < deepest {
+func ancestors(server int) (chain []proc.Info, inPane bool) { return lineage(os.Getppid(), server) }
+
+// lineage lists a process and its ancestors below top, and reports whether it came to top.
+func lineage(pid, top int) (chain []proc.Info, reached bool) {
+	const deepest = 1024
+	for pid > 1 && pid != top && len(chain) < deepest {
 		process, _ := proc.Get(pid)
 		chain, pid = append(chain, process), process.Parent
 	}
-	return chain, pid == server
+	return chain, pid == top
 }
 
 // ownsPane tells a pane's own agent from one that merely inherited its
@@ -65,7 +67,7 @@ func (r Runner) ownsPane(chain []proc.Info, inPane bool) bool {
 	agents, group := 0, -1
 	for _, process := range chain {
 		switch {
-		case !r.runsAgent(process.Argv):
+		case !r.isAgent(process):
 			group = -1
 		case process.Group != group: // a launcher and its child are one agent
 			agents, group = agents+1, process.Group
@@ -74,11 +76,11 @@ func (r Runner) ownsPane(chain []proc.Info, inPane bool) bool {
 	return agents == 0 || agents == 1 && inPane
 }
 
-// runsAgent leaves off the arguments, which may make an agent one that is not interactive.
-func (r Runner) runsAgent(argv []string) bool {
+// isAgent leaves off the arguments, which may make an agent one that is not interactive.
+func (r Runner) isAgent(process proc.Info) bool {
 	const programWords = 6 // an interpreter, its options and the script
-	for n := range min(len(argv), programWords) {
-		if r.IsAgent(argv[:n+1]) {
+	for n := range min(len(process.Argv), programWords) {
+		if r.IsAgent(process.Argv[:n+1]) {
 			return true
 		}
 	}

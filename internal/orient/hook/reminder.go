@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/state/panenote/store"
 	"github.com/practice-watch/practice-watch/internal/sys/git"
 )
@@ -19,17 +21,20 @@ type reminded struct {
 	Changes string `json:"changes"`
 }
 
-// reminder is the reason to block a stop, if there is one.
-func (r Runner) reminder(in Input) string {
-	if in.Continuing {
-		return ""
-	}
+// stop tells the watcher that a watched turn has ended. On any other pane it
+// returns the reason to block the stop, if there is one.
+func (r Runner) stop(in Input) string {
 	// When tmux cannot say, the pane may be watched, and a question would stall it for the night.
 	attended := probe(func(ctx context.Context) bool {
 		watched, err := r.watched(ctx, in)
 		return err == nil && !watched
 	})
 	if !attended() {
+		dirs.TouchChanged()
+		return ""
+	}
+	// A session that took itself off the watch in this turn has nobody to ask either.
+	if in.Continuing || r.Agent.Block == "" || panenote.IsDone(in.SessionID) {
 		return ""
 	}
 	return probe(func(ctx context.Context) string { return uncommitted(ctx, in.Dir) })()
@@ -49,10 +54,13 @@ func uncommitted(ctx context.Context, dir string) string {
 		_ = os.Remove(path)
 		return ""
 	}
-	var staged, unstaged int
+	var staged, unstaged, conflicts int
 	var files []string
 	for _, entry := range status.Entries {
 		files = append(files, entry.Path)
+		if entry.Unmerged {
+			conflicts++
+		}
 		if entry.Staged() {
 			staged++
 		}
@@ -66,6 +74,10 @@ func uncommitted(ctx context.Context, dir string) string {
 	// A reminder that cannot be recorded would come back at every stop.
 	if store.Load[reminded](path) == now || ctx.Err() != nil || store.Save(path, now) != nil {
 		return ""
+	}
+	if operation := repo.Operation(); operation != "" || conflicts > 0 {
+		return fmt.Sprintf("[Unfinished Git Operation] %s. Consider telling the user before you stop.",
+			joinPresent(": ", string(operation), plural(conflicts, "file")+" with unresolved conflicts"))
 	}
 	return fmt.Sprintf("[Uncommitted Changes] %s with changes (%d staged, %d unstaged). "+
 		"Consider asking the user whether to commit them. Do not commit unless they want it.",

@@ -36,15 +36,18 @@ func (r Runner) stamp(in Input) string {
 	if since := r.Now.Sub(time.Unix(told.Stamped, 0)); since >= 0 && since < stampInterval {
 		return ""
 	}
-	repo := probe(func(ctx context.Context) string { return repoField(ctx, in.Dir) })
+	repo := readRepoField(in.Dir)
 	battery := probe(r.Battery)
 	network := probe(func(ctx context.Context) string {
 		labels, _ := machine.Labels()
 		return r.Gateway(ctx).Name(labels)
 	})
-	conflict := probe(func(context.Context) string {
+	sync := probe(func(context.Context) string {
 		if path, stuck := r.SyncConflict(); stuck {
 			return "CONFIG-SYNC CONFLICT in " + path
+		}
+		if trouble := r.SyncTrouble(); len(trouble) > 0 {
+			return "CONFIG-SYNC: " + clip(strings.Join(trouble, "; "), 300)
 		}
 		return ""
 	})
@@ -63,7 +66,7 @@ func (r Runner) stamp(in Input) string {
 		told.Stamped, told.Legend = r.Now.Unix(), true
 		_ = store.Save(path, told) // unsaved, the next prompt is stamped again
 	}
-	fields = append(fields, repo(), conflict())
+	fields = append(fields, repo(), sync())
 	// No name may close the tag or start a field.
 	harmless := strings.NewReplacer("<", "_", ">", "_", "|", "_")
 	for i, field := range fields {
@@ -87,26 +90,62 @@ func gap(then, now int64) string {
 	return fmt.Sprintf("+%dh%02dm", minutes/60, minutes%60)
 }
 
-func repoField(ctx context.Context, dir string) string {
+// readRepoField starts to read the stamp's field for the repository, and returns
+// a function that waits for it. A slow git status costs only the changes.
+func readRepoField(dir string) func() string {
 	repo, ok := git.Find(dir)
 	if !ok {
-		return ""
+		return func() string { return "" }
 	}
-	status, err := repo.Status(ctx)
-	if err != nil {
-		return ""
+	readBranch := probe(func(ctx context.Context) branch { return currentBranch(ctx, repo) })
+	readStatus := probe(func(ctx context.Context) *git.Status {
+		if status, err := repo.Status(ctx); err == nil {
+			return &status
+		}
+		return nil
+	})
+	return func() string {
+		head, status := readBranch(), readStatus()
+		name, changes := cmp.Or(head.name, repo.RebasedBranch()), ""
+		if status != nil {
+			name = cmp.Or(status.Branch, name, "detached")
+			changes = joinPresent(", ", dirtiness(*status), divergence(*status))
+		}
+		// A space in a branch's name is one of Unicode's, and would let it pose as the words after it.
+		name = strings.Join(strings.Fields(name), "_")
+		worktree := ""
+		if repo.Linked() {
+			worktree = "[worktree]"
+		}
+		return joinPresent(" ", joinPresent("@", clip(repo.Name(), 100), clip(name, 100)), worktree, string(repo.Operation()),
+			joinPresent(", ", changes, head.upstream))
 	}
-	// A space in a branch's name is one of Unicode's, and would let it pose as the words after it.
-	branch := strings.Join(strings.Fields(cmp.Or(status.Branch, repo.RebasedBranch(), "detached")), "_")
-	worktree, changes := "", "clean"
-	if repo.Linked() {
-		worktree = "[worktree]"
+}
+
+// branch is what can be known of the current branch without looking at the working tree.
+type branch struct {
+	name string
+	// upstream says so if the branch's upstream has been deleted.
+	upstream string
+}
+
+// currentBranch is empty on a detached HEAD, and before the first commit.
+func currentBranch(ctx context.Context, repo git.Repo) (b branch) {
+	const format = "--format=%(if)%(HEAD)%(then)%(refname:lstrip=2) %(upstream:track)%(end)"
+	out, _ := repo.Output(ctx, "for-each-ref", "--points-at=HEAD", format, "refs/heads")
+	name, track, _ := strings.Cut(strings.Trim(string(out), "\n"), " ")
+	b.name = name
+	if track == "[gone]" {
+		b.upstream = "upstream gone"
 	}
-	if len(status.Entries) > 0 {
-		changes = fmt.Sprintf("%d dirty", len(status.Entries))
+	return b
+}
+
+func dirtiness(status git.Status) string {
+	if len(status.Entries) == 0 {
+		return "clean"
 	}
-	return joinPresent(" ", clip(repo.Name(), 100)+"@"+clip(branch, 100), worktree, string(repo.Operation()),
-		joinPresent(", ", changes, divergence(status)))
+	return fmt.Sprintf("%d dirty", len(status.Entries))
 }
 
 func divergence(status git.Status) string {

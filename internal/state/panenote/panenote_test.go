@@ -89,3 +89,11 @@ func TestEachTopicHasItsOwnRequestAndProgress(t *testing.T) {
 	Forget("/s", "%1")
 	expect("forgotten", NotAsked, NotAsked)
 }
+
+func TestTheFirstReleasesNotesOpen(t *testing.T) {
+	state, _ := filepath.Abs("testdata/first-release")
+	t.Setenv("XDG_STATE_HOME", state)
+	if note, _ := Read("/tmux/socket", "%1"); note.SessionID != "s" || note.Transcript != "/t.jsonl" || !Stamped("s") {
+		t.Errorf("read %+v, stamped %v", note, Stamped("s"))
+	}
+}

@@ -60,6 +60,9 @@ func Scan(ctx context.Context, dir string) Report {
 	defer s.mu.Unlock()
 	report := s.report
 	report.First, report.CutShort = slices.Clone(report.First), report.CutShort || ctx.Err() != nil
+	for i, item := range report.First {
+		report.First[i].Text = excerpt(item.Text)
+	}
 	return report
 }
 

@@ -62,6 +62,9 @@ func TestManyItemsAreCountedAndTheFirstKept(t *testing.T) {
 func TestMarkersAreWholeWords(t *testing.T) {
 	text := "\ufeff// TODO: one FIXME\r\nTODOS MY_TODO XXXX todo éHACK TODO2\n\t#XXX\n" + strings.Repeat("code ", 20) + "// HACK(me) late\n// TODO修正"
 	count, first := find("f", []byte(text))
+	for i, item := range first {
+		first[i].Text = excerpt(item.Text)
+	}
 	want := []Item{{"f", 1, "// TODO: one FIXME"}, {"f", 3, "#XXX"}, {"f", 4, "…HACK(me) late"}, {"f", 5, "// TODO修正"}}
 	if count != 4 || !slices.Equal(first, want) {
 		t.Errorf("%d: %v", count, first)

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // MaxFile is the size from which a file is taken to be generated, and passed by.
@@ -63,9 +66,8 @@ func (r *reader) source(path string) []byte {
 	return nil
 }
 
-// find counts the lines that hold a marker, and returns the first of them.
-func find(path string, text []byte) (count int, first []Item) {
-	var hits []int
+// markers lists where the markers stand in text, in order.
+func markers(text []byte) (hits []int) {
 	for _, marker := range []string{"TODO", "FIXME", "HACK", "XXX"} {
 		for from := 0; ; {
 			i := bytes.Index(text[from:], []byte(marker))
@@ -81,8 +83,14 @@ func find(path string, text []byte) (count int, first []Item) {
 		}
 	}
 	slices.Sort(hits)
+	return hits
+}
+
+// find counts the lines that hold a marker, and returns the first of them, not yet masked.
+func find(path string, text []byte) (count int, first []Item) {
+	const around = 8 << 10 // of a very long line, enough to hold any key that an excerpt could show
 	line, end := 1, 0
-	for _, hit := range hits {
+	for _, hit := range markers(text) {
 		if hit < end {
 			continue
 		}
@@ -90,7 +98,8 @@ func find(path string, text []byte) (count int, first []Item) {
 		rest, _, _ := bytes.Cut(text[hit:], []byte("\n"))
 		end = hit + len(rest)
 		if count++; count <= Listed {
-			first = append(first, Item{Path: path, Line: line, Text: excerpt(text[:end], hit)})
+			start := max(bytes.LastIndexByte(text[:hit], '\n')+1, hit-around)
+			first = append(first, Item{Path: path, Line: line, Text: string(text[start:min(end, hit+around)])})
 		}
 	}
 	return count, first
@@ -101,12 +110,12 @@ func inWord(r rune) bool {
 	return r == '_' || unicode.IsDigit(r) || unicode.IsUpper(r) || unicode.IsLower(r)
 }
 
-// excerpt is the last line of text, or its part from the marker on when much stands before it.
-func excerpt(text []byte, marker int) string {
+// excerpt masks a line and then cuts it. It starts at the marker when much stands before that.
+func excerpt(line string) string {
 	const lead, most = 30, 800
-	line := bytes.TrimSpace(bytes.TrimPrefix(text[bytes.LastIndexByte(text[:marker], '\n')+1:], []byte("\ufeff")))
-	if from := bytes.TrimSpace(text[marker:]); len(line)-len(from) > lead {
-		line = append([]byte("…"), from[:min(len(from), most)]...)
+	line = mask.Secrets(strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")))
+	if hits := markers([]byte(line)); len(hits) > 0 && hits[0] > lead {
+		line = "…" + line[hits[0]:]
 	}
-	return string(line[:min(len(line), most)])
+	return line[:min(len(line), most)]
 }

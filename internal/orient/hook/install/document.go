@@ -85,6 +85,21 @@ func member(object *hujson.Value, name string) (value *hujson.Value) {
 	return value
 }
 
+// text is a string's value, and empty for anything else.
+func text(value *hujson.Value) string {
+	if value == nil || value.Value.Kind() != '"' {
+		return ""
+	}
+	return value.Value.(hujson.Literal).String()
+}
+
+// setText leaves a string that is already right in its own spelling.
+func setText(value *hujson.Value, to string) {
+	if text(value) != to {
+		value.Value = hujson.String(to)
+	}
+}
+
 func elements(list *hujson.Value) []*hujson.Value {
 	if list == nil || list.Value.Kind() != '[' {
 		return nil

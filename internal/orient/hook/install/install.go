@@ -40,7 +40,7 @@ type Target struct {
 
 // A format edits one kind of file. No file is nil.
 type format interface {
-	install(file []byte, program string) ([]byte, error)
+	install(file []byte, program string, usage bool) ([]byte, error)
 	uninstall(file []byte) ([]byte, error)
 	installed(file []byte) ([]hook.Name, error)
 }
@@ -63,6 +63,7 @@ func newTarget(a agent.Hooked) Target {
 	for _, point := range t.setup.Points {
 		t.Hooks = append(t.Hooks, point.Hook)
 	}
+	t.Hooks = slices.Compact(t.Hooks)
 	t.format = settings{agent: t.Agent, setup: t.setup}
 	if t.setup.Plugin != "" {
 		t.format = plugin{source: t.setup.Plugin, hooks: t.Hooks}
@@ -79,7 +80,7 @@ func Named(name string) (Target, error) {
 		}
 		names = append(names, string(t.Agent))
 	}
-	return Target{}, fmt.Errorf("no agent is called %q: want one of %s", name, strings.Join(names, ", "))
+	return Target{}, fmt.Errorf("no agent with hooks is called %q: want one of %s", name, strings.Join(names, ", "))
 }
 
 // Present reports whether the agent is on this machine: its folder or its program.
@@ -99,17 +100,34 @@ func (t Target) Missing() ([]hook.Name, error) {
 	return slices.DeleteFunc(slices.Clone(t.Hooks), func(n hook.Name) bool { return slices.Contains(have, n) }), err
 }
 
-// SwitchedOff names the setting that turns every hook of the agent's off, if there is one.
-func (t Target) SwitchedOff() (setting string) {
-	if t.setup.SwitchedOff != nil {
-		setting, _ = t.setup.SwitchedOff(t.folder)
+// OffSwitch names the setting that turns every hook of the agent's off, and its file, if there is one.
+func (t Target) OffSwitch() (setting, path string) {
+	if t.setup.SwitchedOff == nil {
+		return "", ""
 	}
-	return setting
+	return t.setup.SwitchedOff(t.folder)
 }
+
+// SwitchedOff is OffSwitch's setting, with the name of its file if that is not the target.
+func (t Target) SwitchedOff() string {
+	setting, path := t.OffSwitch()
+	if setting == "" || path == t.Path {
+		return setting
+	}
+	return filepath.Base(path) + "'s " + setting + ", beside the hooks"
+}
+
+// HasStatusLine reports whether the usage hook can be installed for this agent.
+func (t Target) HasStatusLine() bool { return t.setup.StatusLine }
 
 // Install plans to add the hooks, each running program.
 func (t Target) Install(program string) (Change, error) {
-	return t.plan(func(file []byte) ([]byte, error) { return t.format.install(file, program) })
+	return t.plan(func(file []byte) ([]byte, error) { return t.format.install(file, program, false) })
+}
+
+// InstallWithUsage is Install, and also puts the usage hook into the status line if the agent has one.
+func (t Target) InstallWithUsage(program string) (Change, error) {
+	return t.plan(func(file []byte) ([]byte, error) { return t.format.install(file, program, t.HasStatusLine()) })
 }
 
 // Uninstall plans to remove the hooks.

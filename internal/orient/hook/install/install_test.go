@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/practice-watch/practice-watch/internal/orient/hook"
 	"github.com/practice-watch/practice-watch/internal/sys/git/gittest"
 )
 
@@ -62,12 +62,12 @@ func TestUninstallGivesBackEveryByte(t *testing.T) {
 			if strings.Contains(file, "//") && !s.setup.Comments {
 				continue
 			}
-			with, err := s.install([]byte(file), program)
+			with, err := s.install([]byte(file), program, false)
 			have, _ := s.installed(with)
-			if err != nil || !slices.Equal(have, hook.Names()) {
+			if err != nil || !slices.Equal(have, target(t, string(s.agent)).Hooks) {
 				t.Fatalf("%q: %v: installed %v in\n%s", file, err, have, with)
 			}
-			if again, _ := s.install(bytes.Clone(with), program); !bytes.Equal(again, with) {
+			if again, _ := s.install(bytes.Clone(with), program, false); !bytes.Equal(again, with) {
 				t.Errorf("a second install gives\n%s", again)
 			}
 			if strings.Contains(file, "\r\n") && (bytes.Count(with, []byte("\n")) != bytes.Count(with, []byte("\r\n")) || bytes.Contains(with, []byte("  "))) {
@@ -84,7 +84,7 @@ func TestAMovedProgramIsFollowedAndNeighboursStay(t *testing.T) {
 	t.Setenv("HOME", "/home/a")
 	const mine = `{"type": "command", "command": "mine"}`
 	file := `{"hooks": {"Stop": [{"hooks": [{"command": "/old/practice-watch hook stop", "timeout": 9}, ` + mine + `]}]}}`
-	with, _ := settingsOf("claude").install([]byte(file), "/home/a/my bin/practice-watch")
+	with, _ := settingsOf("claude").install([]byte(file), "/home/a/my bin/practice-watch", false)
 	if !bytes.Contains(with, []byte(`[{"command": "~/'my bin/practice-watch' hook stop", "timeout": 9}, `+mine)) || bytes.Count(with, []byte("hook stop")) != 1 {
 		t.Errorf("%s", with)
 	}
@@ -104,7 +104,7 @@ func TestRefusals(t *testing.T) {
 		"\xff\xfe{\x00}\x00":           "UTF-16",
 		strings.Repeat("[", 2_000_000): "at most",
 	} {
-		if _, err := settingsOf("claude").install([]byte(file), program); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := settingsOf("claude").install([]byte(file), program, false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", file, err, want)
 		}
 	}
@@ -179,7 +179,7 @@ func FuzzEditsKeepAFileValid(f *testing.F) {
 	f.Add(`{"hooks":{"X":[{"hooks":[1 /*a*/, // b` + "\n" + `{"command":"practice-watch hook stop"}]}]}}`)
 	s := settingsOf("gemini")
 	f.Fuzz(func(t *testing.T, file string) {
-		with, err := s.install([]byte(file), program)
+		with, err := s.install([]byte(file), program, false)
 		if err != nil {
 			return
 		}
@@ -194,4 +194,20 @@ func FuzzEditsKeepAFileValid(f *testing.F) {
 			t.Fatalf("%s", without)
 		}
 	})
+}
+
+func TestTheFirstReleasesInstallIsUpgraded(t *testing.T) {
+	home := gittest.Home(t)
+	for name, lacks := range map[string]string{"claude": "[permission]", "codex": "[permission]", "gemini": "[]", "opencode": "[stop permission]"} {
+		target := target(t, name)
+		fresh, _ := target.Install(home + "/bin/practice-watch")
+		old, err := os.ReadFile("testdata/first-release/" + name)
+		applied(t)(Change{Path: target.Path, After: old}, err)
+		if missing, _ := target.Missing(); fmt.Sprint(missing) != lacks {
+			t.Errorf("%s lacks %v", name, missing)
+		}
+		if upgraded := applied(t)(target.Install(home + "/bin/practice-watch")); !bytes.Equal(upgraded.After, fresh.After) {
+			t.Errorf("%s: got\n%s\nwant\n%s", name, upgraded.After, fresh.After)
+		}
+	}
 }

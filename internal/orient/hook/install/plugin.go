@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -23,10 +24,11 @@ func (p plugin) installed(file []byte) ([]hook.Name, error) {
 	case !bytes.Contains(file, []byte("// Written by `practice-watch hook install`")):
 		return nil, errors.New("this is not the plugin that practice-watch writes: move it away first")
 	}
-	return p.hooks, nil
+	// A plugin from an older release runs fewer hooks.
+	return slices.DeleteFunc(slices.Clone(p.hooks), func(name hook.Name) bool { return !bytes.Contains(file, []byte(`("`+name+`"`)) }), nil
 }
 
-func (p plugin) install(file []byte, program string) ([]byte, error) {
+func (p plugin) install(file []byte, program string, _ bool) ([]byte, error) {
 	if _, err := p.installed(file); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -40,13 +41,14 @@ func (s settings) command(program string, name hook.Name) string {
 	return command
 }
 
-// ours reports which hook a handler runs. A command that does anything more is the user's own.
+// ours reports which hook a handler runs.
 func ours(handler *hujson.Value) (hook.Name, bool) {
-	value := member(handler, "command")
-	if value == nil || value.Value.Kind() != '"' {
-		return "", false
-	}
-	words, _ := shellquote.Split(strings.TrimSuffix(value.Value.(hujson.Literal).String(), neverFail))
+	return ourCommand(text(member(handler, "command")))
+}
+
+// ourCommand reports which hook a command runs. One that does anything more is the user's own.
+func ourCommand(command string) (hook.Name, bool) {
+	words, _ := shellquote.Split(strings.TrimSuffix(command, neverFail))
 	if plain := len(words) == 3 || len(words) == 5 && words[3] == "--agent"; !plain || words[1] != "hook" {
 		return "", false
 	}
@@ -55,11 +57,11 @@ func ours(handler *hujson.Value) (hook.Name, bool) {
 	return name, (strings.HasPrefix(program, programName) || program == filepath.Base(self)) && slices.Contains(hook.Names(), name)
 }
 
-// handlers lists the handlers that run a hook at its own event.
-func (s settings) handlers(doc *document, name hook.Name) (found []*hujson.Value) {
-	for _, group := range elements(member(member(&doc.root, "hooks"), s.setup.Event(name))) {
+// handlers lists the handlers that run a point's hook at its event.
+func handlers(doc *document, point agent.HookPoint) (found []*hujson.Value) {
+	for _, group := range elements(member(member(&doc.root, "hooks"), point.Event)) {
 		for _, handler := range elements(member(group, "hooks")) {
-			if runs, ok := ours(handler); ok && runs == name {
+			if runs, ok := ours(handler); ok && runs == point.Hook {
 				found = append(found, handler)
 			}
 		}
@@ -72,44 +74,71 @@ func (s settings) installed(file []byte) ([]hook.Name, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(hook.Names(), func(name hook.Name) bool { return len(s.handlers(doc, name)) == 0 }), nil
+	var have, lack []hook.Name
+	for _, point := range s.setup.Points {
+		if len(handlers(doc, point)) > 0 {
+			have = append(have, point.Hook)
+		} else {
+			lack = append(lack, point.Hook)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(have), func(name hook.Name) bool { return slices.Contains(lack, name) }), nil
 }
 
-func (s settings) install(file []byte, program string) ([]byte, error) {
+func (s settings) install(file []byte, program string, usage bool) ([]byte, error) {
 	doc, err := parse(file, s.setup.Comments)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range hook.Names() {
-		command := hujson.String(s.command(program, name))
-		if handlers := s.handlers(doc, name); len(handlers) > 0 {
-			for _, handler := range handlers { // the program may have moved
-				if old := member(handler, "command"); old.Value.(hujson.Literal).String() != command.String() {
-					old.Value = command
-				}
-			}
-			continue
-		}
-		// A new group goes last: Codex remembers which hooks are trusted by their position.
-		event := s.setup.Event(name)
-		group := fmt.Sprintf(`{"hooks":[{"type":"command","command":%s}]}`, []byte(command))
-		switch hooks := member(&doc.root, "hooks"); {
-		case hooks == nil:
-			err = doc.add(&doc.root, 0, "hooks", fmt.Sprintf(`{%q:[%s]}`, event, group))
-		case hooks.Value.Kind() != '{':
-			err = fmt.Errorf("want an object for %q", "hooks")
-		case member(hooks, event) == nil:
-			err = doc.add(hooks, 1, event, "["+group+"]")
-		case member(hooks, event).Value.Kind() != '[':
-			err = fmt.Errorf("want a list for %q", "hooks."+event)
-		default:
-			err = doc.add(member(hooks, event), 2, "", group)
-		}
-		if err != nil {
+	for _, point := range s.setup.Points {
+		if err := addHook(doc, point, s.command(program, point.Hook)); err != nil {
 			return nil, err
 		}
 	}
+	if err := s.addUsage(doc, program, usage); err != nil {
+		return nil, err
+	}
 	return doc.bytes(), nil
+}
+
+// addHook adds a handler, or brings those that are there up to date. A timeout that the user set stays.
+func addHook(doc *document, point agent.HookPoint, command string) error {
+	if len(handlers(doc, point)) == 0 {
+		if err := addGroup(doc, point, command); err != nil {
+			return err
+		}
+	}
+	const handlerDepth = 5
+	for _, handler := range handlers(doc, point) {
+		setText(member(handler, "command"), command) // the program may have moved
+		if point.Timeout > 0 && member(handler, "timeout") == nil {
+			if err := doc.add(handler, handlerDepth, "timeout", strconv.Itoa(int(point.Timeout.Seconds()))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// addGroup puts a new group last, since Codex remembers which hooks are trusted by their position.
+func addGroup(doc *document, point agent.HookPoint, command string) error {
+	matcher := ""
+	if point.Matcher != "" {
+		matcher = fmt.Sprintf(`"matcher":%q,`, point.Matcher)
+	}
+	group := fmt.Sprintf(`{%s"hooks":[{"type":"command","command":%s}]}`, matcher, []byte(hujson.String(command)))
+	switch hooks, event := member(&doc.root, "hooks"), point.Event; {
+	case hooks == nil:
+		return doc.add(&doc.root, 0, "hooks", fmt.Sprintf(`{%q:[%s]}`, event, group))
+	case hooks.Value.Kind() != '{':
+		return fmt.Errorf("want an object for %q", "hooks")
+	case member(hooks, event) == nil:
+		return doc.add(hooks, 1, event, "["+group+"]")
+	case member(hooks, event).Value.Kind() != '[':
+		return fmt.Errorf("want a list for %q", "hooks."+event)
+	default:
+		return doc.add(member(hooks, event), 2, "", group)
+	}
 }
 
 func (s settings) uninstall(file []byte) ([]byte, error) {
@@ -117,8 +146,8 @@ func (s settings) uninstall(file []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	removed := removeUsage(doc)
 	// A group, an event or "hooks" goes only if taking ours out is what emptied it.
-	removed := false
 	emptiedGroup := func(group *hujson.Value) bool {
 		return remove(member(group, "hooks"), func(handler *hujson.Value) bool {
 			_, ok := ours(handler)

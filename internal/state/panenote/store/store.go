@@ -28,6 +28,7 @@ const (
 	Usage    Folder = "hook-usage"    // session id
 	Asks     Folder = "hook-asks"     // session id and topic
 	Done     Folder = "hook-done"     // session id
+	Threads  Folder = "hook-threads"  // id of a thread that a hook has joined
 	Panes    Folder = "hook-panes"    // tmux socket and pane
 	Trees    Folder = "hook-trees"    // top of a working tree
 )
@@ -88,7 +89,7 @@ func Save[T any](path string, value T) error {
 
 // Prune removes the files that nothing has written since a given time.
 func Prune(before time.Time) {
-	for _, folder := range []Folder{Sessions, Facts, Usage, Asks, Done, Panes, Trees} {
+	for _, folder := range []Folder{Sessions, Facts, Usage, Asks, Done, Threads, Panes, Trees} {
 		entries, _ := os.ReadDir(folder.Dir())
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
