@@ -25,14 +25,6 @@ type Format struct {
 // item is one piece of mail.
 type item struct{ id, line string }
 
-// Pattern compiles a user's regular expression, with ^ and $ at every line.
-func Pattern(expression string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(expression); err != nil {
-		return nil, err // quotes the expression as it was typed
-	}
-	return regexp.Compile("(?m)" + expression)
-}
-
 // Matching takes each match of expression as an item.
 func Matching(expression, template string) (Format, error) {
 	match, err := Pattern(expression)
@@ -47,7 +39,7 @@ func Matching(expression, template string) (Format, error) {
 	return f, nil
 }
 
-// JSON takes each object of a JSON list as an item.
+// JSON takes each object of each JSON list as an item.
 func JSON(template string) Format {
 	f := newFormat(template)
 	// A banner such as "[INFO] connected" may come first. An object counts as a
@@ -67,7 +59,14 @@ func (f Format) items(output string) ([]item, error) {
 	}
 	var found []item
 	names := f.match.SubexpNames()
-	for _, groups := range f.match.FindAllStringSubmatch(output, maxItems+1) {
+	matches := f.match.FindAllStringSubmatch(output, maxItems+1)
+	if len(matches) > maxItems {
+		return nil, errTooMany
+	}
+	for _, groups := range matches {
+		if strings.TrimSpace(groups[0]) == "" {
+			continue
+		}
 		found = append(found, f.item(groups[0], func(name string) string {
 			// Alternatives may each have a group of the same name.
 			for i, text := range groups {
@@ -78,10 +77,7 @@ func (f Format) items(output string) ([]item, error) {
 			return ""
 		}))
 	}
-	if len(found) > maxItems {
-		return nil, errTooMany
-	}
-	return slices.DeleteFunc(found, item.anonymous), nil
+	return identified(found)
 }
 
 // maxItems bounds the memory of a poll and the size of the seen file.
@@ -89,24 +85,43 @@ const maxItems = 100_000
 
 var errTooMany = fmt.Errorf("the output holds more than %d items", maxItems)
 
-func (f Format) objects(output string) (found []item, err error) {
+// objects reads every JSON value in the output, since a command that fetches
+// pages prints one list for each.
+func (f Format) objects(output string) ([]item, error) {
 	start := f.listStart.FindStringIndex(output)
 	if start == nil || output[start[0]] != '[' {
 		return nil, errors.New("the output's first JSON value is not a list of objects")
 	}
-	var list json.RawMessage
-	if err := json.NewDecoder(strings.NewReader(output[start[0]:])).Decode(&list); err != nil {
-		return nil, fmt.Errorf("the output is not valid JSON: %w", err)
-	}
-	gjson.ParseBytes(list).ForEach(func(_, object gjson.Result) bool {
+	var found []item
+	add := func(_, object gjson.Result) bool {
 		found = append(found, f.item(object.Get("@ugly").Raw, func(name string) string { return jsonField(object, name) }))
 		return len(found) <= maxItems
-	})
+	}
+	for ; start != nil && len(found) <= maxItems; start = f.listStart.FindStringIndex(output) {
+		var raw json.RawMessage
+		if err := json.NewDecoder(strings.NewReader(output[start[0]:])).Decode(&raw); err != nil {
+			items, _ := identified(found)
+			return items, fmt.Errorf("the output is not valid JSON: %w", err)
+		}
+		output = output[start[0]+len(raw):]
+		switch value := gjson.ParseBytes(raw); {
+		case value.IsArray():
+			value.ForEach(add)
+		case strings.Contains(value.Raw, `"id"`):
+			// It is an item, or it wraps some and fails the run for having no id itself.
+			add(gjson.Result{}, value)
+		}
+	}
+	return identified(found)
+}
+
+// identified returns the items that have an id, and an error if any has none.
+func identified(found []item) (items []item, err error) {
 	if len(found) > maxItems {
 		return nil, errTooMany
 	}
 	if i := slices.IndexFunc(found, item.anonymous); i >= 0 {
-		err = fmt.Errorf("item %d of the JSON list has no id", i+1)
+		err = fmt.Errorf("item %d has no id", i+1)
 	}
 	return slices.DeleteFunc(found, item.anonymous), err
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/gofrs/flock"
 )
 
-func lockPath(spool string) string  { return beside(spool, ".lock") }
-func alivePath(spool string) string { return beside(spool, ".alive") }
-
 // RunningError says that a spool has its poller.
 type RunningError struct{ Spool string }
 
@@ -54,6 +51,9 @@ const (
 
 func (p *Poller) take() error {
 	if err := os.MkdirAll(filepath.Dir(p.Path), 0o700); err != nil {
+		return err
+	}
+	if err := claimStem(p.Path); err != nil {
 		return err
 	}
 	p.lock = flock.New(lockPath(p.Path), flock.SetFlag(os.O_CREATE|os.O_RDWR))

@@ -41,17 +41,6 @@ type Poller struct {
 	stored []byte // the seen file as last read or written
 }
 
-// beside names one of a spool's own files.
-func beside(spool, suffix string) string {
-	name := filepath.Base(spool)
-	if stem := strings.TrimSuffix(name, filepath.Ext(name)); stem != "" {
-		name = stem
-	}
-	return filepath.Join(filepath.Dir(spool), "."+name+suffix)
-}
-
-func seenPath(spool string) string { return beside(spool, "-seen.json") }
-
 // Open takes a spool. If it has a poller already, the error is a *RunningError.
 func Open(o Options) (*Poller, error) {
 	p := &Poller{Options: o}
@@ -71,6 +60,9 @@ func (p *Poller) prepare() error {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(p.Path), 0o700); err != nil {
+		return err
+	}
+	if err := claimStem(p.Path); err != nil {
 		return err
 	}
 	if err := p.load(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,13 +38,18 @@ func TestItems(t *testing.T) {
 		fails        bool
 	}{
 		{"either group", matching(`a(?P<id>\d)|b(?<id>\d)`, "{id}"), "a1 b2", "1|2", false},
-		{"empty id", matching(`x(?P<id>\d*)`, ""), "x x1", "x1", false},
+		{"empty id", matching(`x(?P<id>\d*)`, ""), "x x1", "x1", true},
+		{"words of any script", matching(`^(?P<id>\w+) [\w-.]+\W[^\W\d]+$`, "{id}"), "Jüri é-ß.李 ö\nAnn a bü1\nBo aüb", "Jüri", false},
+		{"what only looks like a word class", matching(`(?P<id>\\w\Q\w\E[]\\w][[:digit:]\w])`, ""), `\w\w]ü \w\wüü`, `\w\w]ü`, false},
 		{"breaks and colours", matching(`(?s)(?P<id>\d).*`, ""), "1 \x1b[1ma\x1b[0m\r b\u2028c\x00\n", "1 a b c", false},
 		{"a value is not a template", JSON("{a} {id}"), `[{"id":1,"a":"{id}"}]`, "{id} 1", false},
 		{"braces that name nothing", JSON(`{"n": {id}}`), `[{"id":1}]`, `{"n": 1}`, false},
 		{"kinds of field", JSON("{a}|{b}|{c}|{d.e}|{*}"), `[{"id":"x","a":null,"b":false,"c":[1, 2],"d.e":1.50}]`, "|false|[1,2]|1.50|", false},
 		{"blank line", JSON("{absent}"), `[{"id":"x"}]`, "x", false},
-		{"empty inbox", JSON(""), "[1/1] ok\n[ ]\n[{\"id\":1}]", "", false},
+		{"empty inbox", JSON(""), "[1/1] ok\n[ ]\n", "", false},
+		{"pages", JSON("{id}"), `[] [{"id":1}][{"id":2}] page 3: [{"id":3}] {"id":4} {"took":5}`, "1|2|3|4", false},
+		{"a page cut short", JSON("{id}"), `[{"id":1}] [{"id":2`, "1", true},
+		{"a wrapped page", JSON("{id}"), `[{"id":1}] {"items":[{"id":2}]}`, "1", true},
 		{"one without an id", JSON("{id}"), `[{"id":1},{"ID":2},3,{"id":0}]`, "1|0", true},
 		{"an error reply", JSON(""), `{"error":"no","details":[]}`, "", true},
 		{"cut short", JSON(""), `[{"id":1,"tags":[]},{"id"`, "", true},
@@ -80,6 +86,20 @@ func FuzzItems(f *testing.F) {
 					t.Fatalf("item %q", it)
 				}
 			}
+		}
+	})
+}
+
+func FuzzPattern(f *testing.F) {
+	f.Add(`[^\W\d]\w\Q\w\E[]\w-.][[:alpha:]]`)
+	f.Fuzz(func(t *testing.T, expression string) {
+		plain, err := regexp.Compile(expression)
+		if err != nil {
+			return
+		}
+		wide, err := Pattern(expression)
+		if text := `a_1 \w-]`; err != nil || wide.FindString(text) != plain.FindString(text) {
+			t.Fatalf("%q means something else on ASCII text: %v", expression, err)
 		}
 	})
 }
