@@ -31,6 +31,9 @@ type mark struct {
 	sum uint32
 	// pattern is the hash of the path of the bell that matched the file.
 	pattern uint32
+	// recent holds the checksums of the last lines, newest first, and then zeros.
+	// It tells a file that only lost lines from one that was emptied and refilled.
+	recent [maxRecent]uint32
 }
 
 func hash(text string) uint64 {
@@ -53,9 +56,10 @@ func (b Bookmarks) set(file uint64, m mark) {
 	}
 }
 
-const formatVersion = "1."
+// Format 1 is format 2 without the recent lines.
+const format1, format2 = "1.", "2."
 
-// MarshalText writes about 25 characters a file, from letters, digits and ".-_".
+// MarshalText writes 30 to 80 characters a file, from letters, digits and ".-_".
 func (b Bookmarks) MarshalText() ([]byte, error) {
 	if b.IsZero() {
 		return []byte{}, nil
@@ -68,8 +72,13 @@ func (b Bookmarks) MarshalText() ([]byte, error) {
 		data = binary.BigEndian.AppendUint32(data, m.sum)
 		data = binary.AppendUvarint(data, uint64(m.size))
 		data = binary.AppendUvarint(data, uint64(m.open))
+		recent := slices.DeleteFunc(m.recent[:], func(sum uint32) bool { return sum == 0 })
+		data = append(data, byte(len(recent)))
+		for _, sum := range recent {
+			data = binary.AppendUvarint(data, uint64(sum))
+		}
 	}
-	return base64.RawURLEncoding.AppendEncode([]byte(formatVersion), data), nil
+	return base64.RawURLEncoding.AppendEncode([]byte(format2), data), nil
 }
 
 var errBookmarks = errors.New("doorbell bookmarks are damaged, or come from a newer release")
@@ -80,7 +89,11 @@ func (b *Bookmarks) UnmarshalText(text []byte) error {
 		*b = Bookmarks{}
 		return nil
 	}
-	encoded, ok := strings.CutPrefix(string(text), formatVersion)
+	encoded, hasRecent := strings.CutPrefix(string(text), format2)
+	ok := hasRecent
+	if !hasRecent {
+		encoded, ok = strings.CutPrefix(encoded, format1)
+	}
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	number := func() uint64 {
 		value, n := binary.Uvarint(data)
@@ -94,8 +107,17 @@ func (b *Bookmarks) UnmarshalText(text []byte) error {
 		data = data[fixed:]
 		size, open := number(), number()
 		ok = ok && size > 0 && size <= math.MaxInt64 && open <= size
+		var recent [maxRecent]uint32
+		if hasRecent {
+			count := number()
+			ok = ok && count <= maxRecent
+			for i := range min(count, maxRecent) {
+				recent[i] = uint32(number())
+				ok = ok && recent[i] != 0
+			}
+		}
 		read.marks[binary.BigEndian.Uint64(head)] = mark{
-			size: int64(size), open: int64(open),
+			size: int64(size), open: int64(open), recent: recent,
 			pattern: binary.BigEndian.Uint32(head[8:]), sum: binary.BigEndian.Uint32(head[12:]),
 		}
 	}

@@ -1,5 +1,5 @@
 // Package doorbell reads a project's memory-kit.conf and tells which of the
-// files it declares have grown. It only ever reads.
+// files it declares have grown. It never changes those files.
 package doorbell
 
 import (
@@ -21,11 +21,19 @@ const ConfName = "memory-kit.conf"
 type Config struct {
 	// Home is empty when a pointer to it is broken.
 	Home string `json:"home"`
+	// Project is the start folder, or WATCH_HOME where that chose the home, with
+	// symlinks resolved. Grants belong to it, so a project that points at
+	// another's home does not get that one's grants.
+	Project string `json:"project,omitempty"`
 	// Pointer is what chose the home: a conf's path, "WATCH_HOME", or nothing.
 	Pointer string `json:"pointer,omitempty"`
 	// Confs lists the confs that were read or looked for.
 	Confs []string `json:"confs,omitempty"`
 	Bells []Bell   `json:"bells,omitempty"`
+	// Allowed and Waiting are the grants that the entries have and lack. An entry
+	// that lacks one is not among Bells.
+	Allowed []Grant `json:"allowed,omitempty"`
+	Waiting []Grant `json:"waiting,omitempty"`
 	// IdleAfter is 0 when the idle mark is off.
 	IdleAfter  time.Duration `json:"idle_after,omitempty"`
 	RetireStep string        `json:"retire_step,omitempty"`
@@ -53,6 +61,7 @@ func Load(startDir, watchHome, userHome string) Config {
 	var c Config
 	var start conf
 	if startDir != "" {
+		c.Project = realPath(startDir)
 		var err error
 		if start, err = c.open(startDir); err != nil && !missing(err) {
 			// It may hold a pointer, so no other home is safe to use.
@@ -70,6 +79,7 @@ func Load(startDir, watchHome, userHome string) Config {
 	default:
 		c.adopt(start, userHome)
 	}
+	c.holdBack(startDir)
 	return c
 }
 
@@ -99,6 +109,7 @@ func (c *Config) followSetting(start conf, startDir, watchHome, userHome string)
 	if !ok {
 		return
 	}
+	c.Project = realPath(watchHome)
 	c.adopt(home, userHome)
 	switch {
 	case !within(startDir, watchHome):

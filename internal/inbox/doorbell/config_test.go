@@ -51,7 +51,7 @@ func TestConfAsPeopleSaveIt(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, ConfName)
 	want := Config{
-		Home: dir, Confs: []string{path}, IdleAfter: 50 * time.Minute, RetireStep: "write the handoff and stop", ContextPercents: []int{50, 60},
+		Home: dir, Project: realPath(dir), Confs: []string{path}, IdleAfter: 50 * time.Minute, RetireStep: "write the handoff and stop", ContextPercents: []int{50, 60},
 		Bells: []Bell{{"hub mail", dir + "/comms/lead.json", "read it, then empty it", true}, {Path: "/user/notes/*.md"}},
 	}
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(sample) }

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
@@ -15,7 +16,10 @@ import (
 // checksums cover this length: a change needs a new bookmark format.
 const MaxTail = 8 << 10
 
-var errNotRegular = errors.New("it is not a regular file; name a file, or the files in a folder with /*")
+var (
+	errNotRegular = errors.New("it is not a regular file; name a file, or the files in a folder with /*")
+	errReplaced   = errors.New("it was cut or replaced while it was read")
+)
 
 // growth is what became of one file since its bookmark.
 type growth struct {
@@ -26,6 +30,8 @@ type growth struct {
 	lines []byte
 	// left counts the bytes from leftAt on that did not fit.
 	left, leftAt int64
+	// file is the one that was read.
+	file os.FileInfo
 }
 
 // measure compares a file with its bookmark. With an error the bookmark stands.
@@ -45,8 +51,9 @@ func measure(path string, old mark, inject bool) (growth, error) {
 	defer f.Close()
 	g, err := compare(f, info.Size(), old, inject)
 	if errors.Is(err, io.EOF) {
-		return growth{held: old, rung: old}, nil // it shrank as we read; the next poll will see
+		return growth{}, errReplaced
 	}
+	g.file = info
 	return g, err
 }
 
@@ -57,12 +64,16 @@ func compare(f io.ReaderAt, size int64, old mark, inject bool) (growth, error) {
 	}
 	lastBreak := bytes.LastIndexByte(end, '\n')
 	now := mark{size: size, sum: crc32.ChecksumIEEE(end), open: int64(len(end) - lastBreak - 1), pattern: old.pattern}
+	now.recent = recentLines(end)
 	switch {
 	case size == old.size && now.sum == old.sum:
 		return growth{held: old, rung: old}, nil
-	case size <= old.size:
+	case size <= old.size && size <= MaxTail && nothingNew(end, old):
 		return growth{held: now, rung: now}, nil
-	case !inject:
+	case size <= old.size:
+		old = mark{pattern: old.pattern} // emptied and refilled: all of it is new
+	}
+	if !inject {
 		return growth{held: old, rung: now, grew: true}, nil
 	}
 	before, err := read(f, old.size-MaxTail, old.size)
@@ -86,11 +97,40 @@ func compare(f io.ReaderAt, size int64, old mark, inject bool) (growth, error) {
 		g.rung.open = size - whole
 	}
 	if len(g.lines) == 0 && whole > from {
-		g.lines = wholeRunes(head) // the first line alone is too long
+		g.lines = wholeWords(wholeRunes(head)) // the first line alone is too long
 	}
 	g.leftAt = from + int64(len(g.lines))
 	g.left = max(whole-g.leftAt, 0)
 	return g, nil
+}
+
+// maxRecent is how many lines a bookmark can recognise. Each makes it longer.
+const maxRecent = 8
+
+// recentLines returns the checksums of the last lines that are not blank.
+func recentLines(text []byte) [maxRecent]uint32 {
+	var sums [maxRecent]uint32
+	for line := range bytes.Lines(text) {
+		if len(bytes.TrimSpace(line)) > 0 {
+			copy(sums[1:], sums[:])
+			sums[0] = crc32.ChecksumIEEE(line)
+		}
+	}
+	return sums
+}
+
+// nothingNew reports whether a file was only emptied, or only lost some lines.
+func nothingNew(content []byte, old mark) bool {
+	switch string(bytes.Join(bytes.Fields(content), nil)) {
+	case "[]", "{}", "null": // an empty inbox in JSON
+		return true
+	}
+	for line := range bytes.Lines(content) {
+		if len(bytes.TrimSpace(line)) > 0 && !slices.Contains(old.recent[:], crc32.ChecksumIEEE(line)) {
+			return false
+		}
+	}
+	return true
 }
 
 func read(f io.ReaderAt, from, to int64) ([]byte, error) {

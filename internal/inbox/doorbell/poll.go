@@ -46,6 +46,8 @@ type watched struct {
 	pattern string
 	named   bool // by a bell with no star
 	bells   []Bell
+	// injecting holds the entries that inject the file, as the conf has them.
+	injecting []Bell
 }
 
 // due is the rings of one file.
@@ -72,8 +74,13 @@ func (c Config) Poll(b Bookmarks) Poll {
 		looked[file] = true
 		old := b.marks[file]
 		old.pattern = uint32(hash(w.pattern))
-		g, err := measure(w.path, old, slices.ContainsFunc(w.bells, func(b Bell) bool { return b.Inject }))
+		g, err := measure(w.path, old, len(w.injecting) > 0)
+		if err == nil && len(g.lines) > 0 {
+			err = c.mayInject(w, g.file)
+		}
 		switch {
+		case errors.Is(err, errReplaced):
+			g = growth{held: old, rung: old} // the next poll will see
 		case !w.named && (missing(err) || errors.Is(err, errNotRegular)):
 			continue
 		case err != nil && !missing(err):
@@ -111,6 +118,9 @@ func (c Config) watched(fail func(pattern, path string, err error)) []*watched {
 				byPath[path], files = w, append(files, w)
 			}
 			w.named = w.named || !starred
+			if bell.Inject {
+				w.injecting = append(w.injecting, bell)
+			}
 			one := Bell{Label: cmp.Or(bell.Label, filepath.Base(path)), Path: path, Instruction: bell.Instruction, Inject: bell.Inject}
 			if !slices.Contains(w.bells, one) {
 				w.bells = append(w.bells, one)

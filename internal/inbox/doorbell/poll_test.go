@@ -39,6 +39,7 @@ type session struct {
 
 func newSession(t *testing.T, bells ...Bell) *session {
 	s := &session{T: t, Config: Config{Home: t.TempDir(), Bells: bells}}
+	s.Project = realPath(s.Home)
 	for i := range bells {
 		bells[i].Path = s.at(bells[i].Path)
 	}
@@ -72,7 +73,7 @@ func TestOnlyGrowthRings(t *testing.T) {
 	if p := s.hears(""); !p.Files[0].Missing || !p.Rung.IsZero() {
 		t.Errorf("missing file: %+v", p)
 	}
-	for _, step := range [][2]string{{"", ""}, {"one", ring}, {"one", ""}, {"two", ""}, {"[]", ""}, {"[1]", ring}} {
+	for _, step := range [][2]string{{"", ""}, {"one", ring}, {"one", ""}, {"two", ring}, {"[]", ""}, {"[1]", ring}} {
 		write(t, s.at("a"), step[0])
 		s.hears(step[1])
 	}
@@ -88,11 +89,13 @@ func TestInjection(t *testing.T) {
 		{"one\r\n\n  \ntwo\nth", "\none\ntwo"},
 		{"one\r\n\n  \ntwo\nthr", ""},
 		{"one\r\n\n  \ntwo\nthree\n", "\nthree"},
-		{"same size as last\n\n", ""},
+		{"same size as last\n\n", "\nsame size as last"},
 		{"same size as last\n\nfour\n", "\nfour"},
 		{"emptied and refilled\npast the bookmark\n", "\nemptied and refilled\npast the bookmark"},
-		{"shorter\nhal", ""},
+		{"shorter\nhal", "\nshorter"},
 		{"shorter\nhalf\n", "\nhalf"},
+		{"half\n", ""}, // the reader took out what it had handled
+		{"[ ]\n", ""},
 	} {
 		write(t, s.at("new"), step[0])
 		must(t, os.Rename(s.at("new"), s.at("a")))
@@ -235,7 +238,7 @@ func TestBookmarksOfFormat1StillOpen(t *testing.T) {
 
 func FuzzBookmarks(f *testing.F) {
 	f.Add("1.AAAAAAAAAAAHAAAAAwAAAAKsAgE")
-	f.Add("2.AA")
+	f.Add("2.AAAAAAAAAAAHAAAAAwAAAAKsAgEBBQ")
 	f.Fuzz(func(t *testing.T, text string) {
 		var b Bookmarks
 		if b.UnmarshalText([]byte(text)) == nil {

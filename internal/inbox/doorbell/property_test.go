@@ -18,8 +18,6 @@ type inbox struct {
 	path, content string
 	// rest is the end of a half-written line.
 	rest string
-	// polled is its size at the last poll.
-	polled int
 	// owed are its whole lines that have not been delivered.
 	owed []string
 }
@@ -62,9 +60,6 @@ func (w *world) empty(t *rapid.T, in *inbox) {
 
 func (w *world) refuse(t *rapid.T) {
 	w.ledger = stored(t, w.config.Poll(w.ledger).Held)
-	for _, in := range w.inboxes {
-		in.polled = max(in.polled, len(in.content))
-	}
 }
 
 func (w *world) submit(t *rapid.T) {
@@ -72,7 +67,7 @@ func (w *world) submit(t *rapid.T) {
 	w.ledger = stored(t, p.Rung)
 	var want []string
 	for _, in := range w.inboxes {
-		want, in.owed, in.polled = append(want, in.owed...), nil, len(in.content)
+		want, in.owed = append(want, in.owed...), nil
 	}
 	got := slices.DeleteFunc(strings.Split(p.Message, "\n"), func(line string) bool { return line == "" || line[0] == '[' })
 	if !slices.Equal(got, want) || (p.Rings == 0) != (want == nil) {
@@ -86,7 +81,7 @@ func TestEveryAppendedLineIsDeliveredOnce(t *testing.T) {
 	}
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		w := world{config: Config{Home: dir, Bells: []Bell{{Path: dir + "/a", Inject: true}, {Path: dir + "/b*", Inject: true}}}}
+		w := world{config: Config{Home: dir, Project: realPath(dir), Bells: []Bell{{Path: dir + "/a", Inject: true}, {Path: dir + "/b*", Inject: true}}}}
 		for _, name := range []string{"a", "b1", "b2"} {
 			w.inboxes = append(w.inboxes, &inbox{path: filepath.Join(dir, name)})
 			must(t, os.RemoveAll(filepath.Join(dir, name)))
@@ -106,9 +101,8 @@ func TestEveryAppendedLineIsDeliveredOnce(t *testing.T) {
 			},
 			"truncate and refill between polls": func(t *rapid.T) {
 				in := w.pick(t)
-				for w.empty(t, in); len(in.content) <= in.polled; {
-					w.grow(t, in)
-				}
+				w.empty(t, in)
+				w.grow(t, in)
 			},
 			"replace by rename": func(t *rapid.T) {
 				in := w.pick(t)
@@ -129,7 +123,7 @@ func BenchmarkRing(b *testing.B) {
 				write(b, path, "first\n")
 				must(b, os.Truncate(path, size))
 				appendTo(b, path, "\n")
-				c := Config{Bells: []Bell{{Path: path, Inject: true}}}
+				c := Config{Home: "/", Project: "/", Bells: []Bell{{Path: path, Inject: true}}}
 				var marks Bookmarks
 				if name == "one line" {
 					marks = c.Poll(marks).Rung
@@ -155,7 +149,7 @@ func BenchmarkRing(b *testing.B) {
 
 // BenchmarkThousandBells reports a quiet Stamp and Poll against a bare stat of each file.
 func BenchmarkThousandBells(b *testing.B) {
-	c := Config{Home: b.TempDir()}
+	c := Config{Home: b.TempDir(), Project: "/"}
 	for i := range 1000 {
 		c.Bells = append(c.Bells, Bell{Path: fmt.Sprint(c.Home, "/", i), Inject: true})
 		write(b, c.Bells[i].Path, "mail\n")

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"slices"
 	"syscall"
 )
 
-// Stamp changes when a watched file or a conf does. It opens no file, and lists
+// Stamp changes when a watched file, a conf or a grant does. It opens no file, and lists
 // only the folders that a star needs.
 func (c Config) Stamp() uint64 {
 	h := fnv.New64a()
@@ -25,6 +26,9 @@ func (c Config) Stamp() uint64 {
 	}
 	for _, path := range c.Confs {
 		stamp(path, false)
+	}
+	for _, g := range slices.Concat(c.Allowed, c.Waiting) {
+		stamp(g.file(), false)
 	}
 	for _, bell := range c.Bells {
 		paths, starred, err := c.expand(bell)

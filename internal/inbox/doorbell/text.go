@@ -1,12 +1,15 @@
 package doorbell
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 func lazy(pattern string) func() *regexp.Regexp {
@@ -62,7 +65,13 @@ func heading(b Bell) string {
 // tail is what follows a heading: each line with a line break before it.
 func tail(path string, g growth) string {
 	var text strings.Builder
-	for line := range strings.SplitSeq(string(g.lines), "\n") {
+	// Colour codes go first, as one could stand inside a key. The lines are masked
+	// together, as a key can span several.
+	lines := strings.Split(string(g.lines), "\n")
+	for i, line := range lines {
+		lines[i] = oneLine(line)
+	}
+	for line := range strings.SplitSeq(mask.Secrets(strings.Join(lines, "\n")), "\n") {
 		if line = inert(line); line != "" {
 			text.WriteString("\n" + line)
 		}
@@ -100,6 +109,19 @@ func submittable(message string) string {
 		return message + "\n[watch] end."
 	}
 	return message
+}
+
+// wholeWords drops a word that a cut may have split, because a part of a key
+// would not be masked. A word that is longer than any key stays.
+func wholeWords(data []byte) []byte {
+	const longestKey = 4096
+	whole := bytes.TrimRightFunc(data, func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+/=.:%~", r))
+	})
+	if len(data)-len(whole) > longestKey {
+		return data
+	}
+	return whole
 }
 
 // wholeRunes drops a character that a cut has split.
