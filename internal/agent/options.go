@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +36,27 @@ const (
 
 // Grammar gives the arity of each spelling of an agent's options, such as "-r" and "--resume".
 type Grammar map[string]Arity
+
+// NewGrammar takes, for each arity, its options with spaces between.
+func NewGrammar(options map[Arity]string) Grammar {
+	g := Grammar{}
+	for arity, spellings := range options {
+		for option := range strings.FieldsSeq(spellings) {
+			g[option] = arity
+		}
+	}
+	return g
+}
+
+// Negatable adds "--no-NAME" for each long flag, as yargs allows, and returns g.
+func (g Grammar) Negatable() Grammar {
+	for option, arity := range maps.Clone(g) {
+		if name, long := strings.CutPrefix(option, "--"); long && arity == Flag {
+			g["--no-"+name] = Flag
+		}
+	}
+	return g
+}
 
 // Argument is an option with its values, or one positional word.
 type Argument struct {
@@ -119,6 +141,12 @@ func (g Grammar) Value(words []string, spellings ...string) (value string, prese
 		}
 	}
 	return value, present
+}
+
+// Has reports whether any of some options is there.
+func (g Grammar) Has(words []string, options ...string) bool {
+	_, present := g.Value(words, options...)
+	return present
 }
 
 // Replace takes the named options out of words, and puts others after the last

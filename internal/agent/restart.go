@@ -43,8 +43,8 @@ func ResumeLine(a Agent, argv []string, dir, sessionID string) string {
 		argv = []string{string(a.Name())}
 	}
 	var words []string
-	for _, word := range a.Resume(argv, sessionID) {
-		words = append(words, shellWord(mask.Secrets(word)))
+	for _, word := range mask.Argv(a.Resume(argv, sessionID)) {
+		words = append(words, shellWord(word))
 	}
 	line := strings.Join(words, " ")
 	if dir == "" {

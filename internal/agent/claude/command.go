@@ -11,8 +11,7 @@ import (
 )
 
 var grammar = sync.OnceValue(func() agent.Grammar {
-	g := agent.Grammar{}
-	for arity, options := range map[agent.Arity]string{
+	return agent.NewGrammar(map[agent.Arity]string{
 		agent.Flag: `--allow-dangerously-skip-permissions --ax-screen-reader --background --bare --bg --brief
 			--chrome -c --continue --dangerously-skip-permissions --debug-to-stderr --desktop --disable-slash-commands
 			--enable-auto-mode --exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text
@@ -30,12 +29,7 @@ var grammar = sync.OnceValue(func() agent.Grammar {
 			-r --resume --teleport -w --worktree`,
 		agent.Several: `--add-dir --allowed-tools --allowedTools --betas --channels
 			--dangerously-load-development-channels --disallowed-tools --disallowedTools --file --mcp-config --tools`,
-	} {
-		for option := range strings.FieldsSeq(options) {
-			g[option] = arity
-		}
-	}
-	return g
+	})
 })
 
 // Runs reports whether argv is an interactive Claude Code.

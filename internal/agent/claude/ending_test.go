@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -167,5 +168,72 @@ func TestLastWords(t *testing.T) {
 		"interrupted":       {ask + "\n● " + finished + "\n  ⎿  Interrupted · What should Claude do instead?", ""},
 	} {
 		atEachWidth(t, name, pane{above: c.above}, func(r agent.Reading) bool { return r.LastWords == c.want })
+	}
+}
+
+func TestEveryKindOfError(t *testing.T) {
+	type reading struct {
+		state     agent.State
+		exhausted bool
+	}
+	for want, messages := range map[reading][]string{
+		{agent.Limited, false}: {
+			"You've hit your monthly spend limit. /usage-credits to raise it", "spend limit reached (weekly; resets 2026-04-20 00:00 UTC)",
+			"You're out of extra usage · resets 4pm", "You've reached your Fable limit · resets 4pm",
+		},
+		{agent.Blocked, true}: {
+			"You're out of usage credits", "Your org is out of usage · contact your admin", "Your seat type doesn't include usage",
+			"Your seat type doesn't include extra usage", "Your usage allocation has been disabled by your admin",
+			"Your group's usage limit is set to $0", "Opus 5.5 requires usage credits.", "This service is disabled for your org",
+			"AWS credentials expired or invalid", "Cloud gateway session expired — run /login to reconnect.",
+			"Your account is on hold and can't use Claude Code. View details or appeal: https://claude.ai/restricted",
+		},
+		{agent.Blocked, false}: {
+			"API Error: Sonnet 5 can't help with this. Start a new session to continue.", "Fable 5's safeguards flagged this message",
+			"API Error: Output blocked by content filtering policy", "Autocompact is thrashing: the context refilled to the limit",
+			"Context low · Run /compact to compact & continue", "Claude Opus is not available with the Claude Pro plan", "PDF is password protected",
+		},
+		{agent.Error, false}: {
+			"Part of the response never arrived. The response above may be incomplete.", "spend limit unavailable", "Socket is closed",
+			"API Error: Claude's response exceeded the 32000 output token maximum.",
+		},
+	} {
+		for _, message := range messages {
+			for _, above := range []string{ask + "  ⎿  " + message, ask + "\n● " + message + summary} {
+				for _, width := range []int{40, 80, 200} {
+					if r := (Agent{}).Read(pane{above: above}.at(width), agenttest.Now); (reading{r.State, r.Exhausted}) != want {
+						t.Errorf("at %d columns it reads as %s, exhausted %t:\n%s", width, r.State, r.Exhausted, above)
+					}
+				}
+			}
+		}
+	}
+	refusal := ask + "\n● API Error: Claude Code is unable to respond to this request, which appears to violate our Usage Policy.\n\n  Request ID: req_1" + summary
+	atEachWidth(t, "a refusal with its id", pane{above: refusal}, func(r agent.Reading) bool { return r.State == agent.Blocked })
+	unheardOf := ask + "  ⎿  " + red + "The moon is in the way" + reset
+	atEachWidth(t, "new words in red", pane{above: unheardOf}, func(r agent.Reading) bool { return r.State == agent.Error })
+}
+
+func TestWhatGoesOnByItself(t *testing.T) {
+	const paused = "\n\n● Goal paused · usage limit reached · "
+	const goal = "  /goal active (5m)"
+	for name, c := range map[string]struct {
+		pane
+		want string
+	}{
+		"waiting":       {pane{above: hit + continuing}, "limited continues cancellable"},
+		"in the footer": {pane{above: hit, footer: waitFooter}, "limited continues cancellable"},
+		"cancelled":     {pane{above: hit + continuing + "\n\n● Automatic continue cancelled · /rate-limit-options to re-arm"}, "limited interrupted"},
+		"goal":          {pane{above: done, footer: goal}, "idle driven"},
+		"goal paused":   {pane{above: hit + paused + "send a message after it resets to continue", footer: goal}, "limited"},
+		"goal waits":    {pane{above: hit + paused + "continues automatically when it resets"}, "limited continues"},
+		"goal retries":  {pane{above: ask + "  ⎿  API Error: 500\n\n● Goal still active · the API was unavailable · retrying in 1 min (1/3)"}, "error driven"},
+	} {
+		atEachWidth(t, name, c.pane, func(r agent.Reading) bool {
+			limit := cmp.Or(r.Limit, &agent.Limit{ResetsAt: tokyo8pm})
+			has := func(word string) bool { return strings.Contains(c.want, word) }
+			return has(r.State.String()) && limit.ResetsAt.Equal(tokyo8pm) && limit.Continues == has("continues") &&
+				limit.Cancellable == has("cancellable") && r.Interrupted == has("interrupted") && r.Driven == has("driven")
+		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -218,7 +219,7 @@ func (t *translator) failure(text string) {
 	switch {
 	case resetsAt > 0 && errorKind == "rate_limit":
 		e.Cause = agent.UsageLimit
-	case e.Cause == agent.Passing && (errorKind == "authentication_failed" || errorKind == "billing_error"):
+	case e.Cause == agent.Passing && slices.Contains(fatalKinds, errorKind):
 		e.Cause = agent.Fatal
 	}
 	if e.Cause != agent.UsageLimit || e.At.IsZero() {

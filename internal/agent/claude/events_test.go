@@ -280,7 +280,7 @@ func TestRealTranscripts(t *testing.T) {
 		if !slices.Equal(got, want) || skipped > 0 {
 			t.Errorf("%s: got %v and skipped %d, want %v", file, got, skipped, want)
 		}
-		if cleared := openingOf(dir + file).cleared; cleared != strings.HasPrefix(file, "clear") {
+		if cleared := readOpening(dir + file).Cleared; cleared != strings.HasPrefix(file, "clear") {
 			t.Errorf("%s: begun by /clear is %t", file, cleared)
 		}
 	}

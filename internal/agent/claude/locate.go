@@ -11,12 +11,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 )
 
-// slack allows for a process's start time being known only to the second.
-const slack = 2 * time.Second
-
-// Locate finds the transcript that p writes.
+// Locate finds the transcript that p writes: by its status file, by a file that it
+// holds open, or, for versions that have neither, by when each began.
 func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Session, bool) {
 	config := configDir(p.Env)
 	if config == "" {
@@ -34,7 +33,72 @@ func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Sessi
 	if s, ok := heldOpen(projects, p); ok {
 		return s, true
 	}
-	return deduce(config, p, rivals)
+	matcher := locate.Matcher{
+		Folder: configDir, Dir: func(q agent.Process) string { return q.Dir }, Move: move,
+		Claim: func(q agent.Process) locate.Claim { return claimOf(config, q) },
+		List: func(dir string, since time.Time, named string) []locate.Session {
+			sessions := transcripts.Under(foldersOf(projects, dir)...)(dir, since, named)
+			// A session that was named may be in another folder, or have no file yet.
+			if named != "" && !slices.ContainsFunc(sessions, func(s locate.Session) bool { return s.ID == named }) {
+				sessions = append(sessions, locate.Session{Session: find(projects, named, dir)})
+			}
+			return sessions
+		},
+	}
+	return matcher.Find(p, rivals)
+}
+
+// claimOf reads p's status file, or else its command line.
+func claimOf(config string, p agent.Process) locate.Claim {
+	if st, ok := statusOf(config, p); ok {
+		return locate.Claim{Named: st.session, Settled: true}
+	}
+	var c locate.Claim
+	words := options(p.Argv)
+	c.Named, _ = grammar().Value(words, "--session-id")
+	c.Resumes = grammar().Has(words, "-r", "--resume", "-c", "--continue", "--from-pr")
+	// --resume also takes a session's title.
+	resumed, _ := grammar().Value(words, "-r", "--resume")
+	if c.Named == "" && !grammar().Has(words, "--fork-session") && len(resumed) == 36 && strings.Count(resumed, "-") == 4 {
+		c.Named = resumed
+	}
+	if !isSessionID(c.Named) {
+		c.Named = ""
+	}
+	return c
+}
+
+// move knows that a transcript says whether /clear began it, and whether /exit ended it.
+func move(started time.Time, from *locate.Session, to locate.Session) locate.Move {
+	isOld := to.Began.Before(started)
+	switch {
+	case to.Cleared && !isOld:
+		return locate.OneAtATime(started, from, to)
+	case exited(to):
+		return locate.Stayed
+	case isOld && from == nil && lastEvent(to).At.Before(started):
+		return locate.Moved // /resume touches an old transcript before it adds a turn to it
+	case isOld:
+		return locate.Stayed
+	case from != nil && exited(*from):
+		return locate.Moved // a process that is gone wrote the first
+	default:
+		return locate.Maybe
+	}
+}
+
+func exited(s locate.Session) bool {
+	last := lastEvent(s)
+	return last.Kind == agent.Command && last.Text == "/exit"
+}
+
+func lastEvent(s locate.Session) (last agent.Event) {
+	// One that cannot be read has no last event.
+	_, _ = Agent{}.Events(s.Session, agent.NewestFirst, func(e agent.Event) bool {
+		last = e
+		return false
+	})
+	return last
 }
 
 // status is the file that Claude Code keeps for each running process.
@@ -56,7 +120,7 @@ func statusOf(config string, p agent.Process) (status, bool) {
 		st := status{session: file.Get("sessionId").Str, dir: file.Get("cwd").Str, version: file.Get("version").Str}
 		// A crash leaves the file behind, for a later process with the same id to find.
 		started := file.Get("startedAt")
-		stale := started.Exists() && time.UnixMilli(started.Int()).Before(p.Started.Add(-slack))
+		stale := started.Exists() && time.UnixMilli(started.Int()).Before(p.Started.Add(-locate.Slack))
 		if stale || !isSessionID(st.session) {
 			continue
 		}
@@ -81,31 +145,42 @@ func isSessionID(id string) bool {
 // find looks for a session in the folders of dirs, then in every folder, since
 // a resumed session stays where it began. One that has no file yet has a zero Written.
 func find(projects, id string, dirs ...string) agent.Session {
-	path := func(folder string) string { return filepath.Join(projects, folder, id+".jsonl") }
+	file := "/" + id + ".jsonl"
+	at := func(path string) agent.Session {
+		s := agent.Session{Agent: name, ID: id, Path: path}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			s.Written = info.ModTime()
+		}
+		return s
+	}
 	for _, dir := range dirs {
-		if s, ok := transcriptAt(path(folderName(dir))); ok {
+		if s := at(filepath.Join(projects, folderName(dir), file)); !s.Written.IsZero() {
 			return s
 		}
 	}
-	for _, folder := range list(projects) {
-		if s, ok := transcriptAt(path(folder)); ok {
-			return s
+	for _, path := range everyPath.Get(projects, func() []string { return locate.Walk(projects, 1) }) {
+		if strings.HasSuffix(path, file) {
+			return at(path)
 		}
 	}
-	return agent.Session{Agent: name, ID: id, Path: path(folderName(dirs[0]))}
+	return at(filepath.Join(projects, folderName(dirs[0]), file))
 }
+
+// everyPath lists the files of all the projects.
+var everyPath locate.Listings[string]
 
 func heldOpen(projects string, p agent.Process) (agent.Session, bool) {
 	if p.OpenFiles == nil {
 		return agent.Session{}, false
 	}
 	paths := slices.DeleteFunc(slices.Clone(p.OpenFiles()), func(path string) bool {
-		return filepath.Dir(filepath.Dir(path)) != projects || !strings.HasSuffix(path, ".jsonl") ||
-			strings.HasPrefix(filepath.Base(path), "agent-")
+		return filepath.Dir(filepath.Dir(path)) != projects || !isTranscript(filepath.Base(path))
 	})
 	// The resume picker holds many open at once.
-	if paths = slices.Compact(paths); len(paths) != 1 {
+	paths = slices.Compact(paths)
+	if len(paths) != 1 {
 		return agent.Session{}, false
 	}
-	return transcriptAt(paths[0])
+	s, ok := transcripts.At(paths[0])
+	return s.Session, ok
 }

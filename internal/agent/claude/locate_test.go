@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 )
 
 // home is a throw-away config folder. Times in it are minutes after evening.
@@ -187,7 +189,7 @@ func BenchmarkSessions(b *testing.B) {
 		h.sessionIn(fmt.Sprint("-other-", i), "/other", "other", 1, 30, "go")
 	}
 	start := time.Now()
-	list(filepath.Join(h.config, "projects"))
+	locate.Walk(filepath.Join(h.config, "projects"), 0)
 	floor := time.Since(start)
 	for b.Loop() {
 		for range (Agent{}).Sessions(h.env, []string{shop}, func(dir string) bool { return dir == shop }) {
@@ -204,4 +206,23 @@ func TestLocateTakenUpInTheSession(t *testing.T) {
 	}
 	h.expect([]agent.Process{h.process(7, 0)}, "old")
 	h.expect([]agent.Process{h.process(7, 0), h.process(8, 1)}, "", "")
+}
+
+// Every other pane has no transcript yet, which makes it look in all the projects.
+func BenchmarkLocate(b *testing.B) {
+	agenttest.BenchmarkLocate(b, Agent{}, func() []agent.Process {
+		h := newHome(b)
+		for i := range agenttest.OldSessions {
+			h.sessionIn(fmt.Sprint("-other-", i%500), "/other", fmt.Sprint("old", i), -90, -80, "go")
+		}
+		var live []agent.Process
+		for i := range agenttest.Panes {
+			if i%2 == 0 {
+				h.session(fmt.Sprint("live", i), 1, 2, "go")
+			}
+			h.status(i+1, 0, fmt.Sprint("live", i), "idle")
+			live = append(live, h.process(i+1, 0))
+		}
+		return live
+	})
 }

@@ -67,7 +67,7 @@ func covers(rules []string, tool string) bool {
 // startMode is the mode in which p began.
 func startMode(p agent.Process, all settings) string {
 	words := options(p.Argv)
-	if _, skips := grammar().Value(words, skipPermissions); skips {
+	if grammar().Has(words, skipPermissions) {
 		return bypassMode
 	}
 	mode := manualMode
@@ -138,7 +138,7 @@ func (Agent) WithMode(argv []string, mode string) []string {
 	words := options(argv)
 	switch mode {
 	case bypassMode:
-		if _, allowed := grammar().Value(words, "--allow-dangerously-skip-permissions"); !allowed {
+		if !grammar().Has(words, "--allow-dangerously-skip-permissions") {
 			return argv
 		}
 	case planMode, editsMode, dontAskMode, autoMode:

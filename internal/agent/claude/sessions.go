@@ -1,15 +1,16 @@
 package claude
 
 import (
+	"cmp"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
@@ -31,76 +32,42 @@ func folderName(dir string) string {
 	return string(name[:min(len(name), maxFolderName)])
 }
 
-// list names what a folder holds, unsorted. One that cannot be read holds nothing.
-func list(dir string) []string { return listSome(dir, 0) }
-
-func listSome(dir string, limit int) []string {
-	f, err := os.Open(dir + "/.") // refuses a named pipe, which would hang the open
-	if err != nil {
-		return nil
+// foldersOf lists the project folders that a working directory may have.
+func foldersOf(projects, dir string) []string {
+	folder := filepath.Join(projects, folderName(dir))
+	if len(folderName(dir)) < maxFolderName {
+		return []string{folder}
 	}
-	defer f.Close()
-	names, _ := f.Readdirnames(limit)
-	return names
+	return slices.DeleteFunc(locate.Walk(projects, 0), func(path string) bool { return !strings.HasPrefix(path, folder) })
 }
 
-// transcriptAt describes the file at path, if it is named like a primary session's.
-func transcriptAt(path string) (agent.Session, bool) {
-	id, ok := strings.CutSuffix(filepath.Base(path), ".jsonl")
-	if !ok || strings.HasPrefix(id, "agent-") {
-		return agent.Session{}, false
-	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return agent.Session{}, false
-	}
-	return agent.Session{Agent: name, ID: id, Path: path, Written: info.ModTime()}, true
+var transcripts = locate.Files{Named: isTranscript, Read: readOpening}
+
+func isTranscript(file string) bool {
+	return strings.HasSuffix(file, ".jsonl") && !strings.HasPrefix(file, "agent-")
 }
 
-// transcriptsIn lists the transcripts in some project folders, last written first.
-func transcriptsIn(projects string, folders ...string) []agent.Session {
-	var sessions []agent.Session
-	for _, folder := range folders {
-		dir := filepath.Join(projects, folder)
-		for _, file := range list(dir) {
-			if s, ok := transcriptAt(dir + "/" + file); ok {
-				sessions = append(sessions, s)
-			}
-		}
-	}
-	slices.SortFunc(sessions, func(a, b agent.Session) int { return b.Written.Compare(a.Written) })
-	return sessions
-}
-
-// opening is what the first records of a transcript say about it.
-type opening struct {
-	dir, version string
-	began        time.Time
-	// cleared means that /clear began it, and headless that a script did.
-	cleared, headless, sidechain bool
-}
-
-func openingOf(path string) opening {
-	var o opening
-	var r record
-	// A file that cannot be read has no directory, so it belongs to nobody.
+// readOpening reads a transcript as far as its first message. One that cannot be read belongs to nobody.
+func readOpening(path string) locate.Session {
+	s := locate.Session{Session: agent.Session{Agent: name, ID: strings.TrimSuffix(filepath.Base(path), ".jsonl")}}
+	var record transcript.Object
 	_, _ = jsonl.Forward(path, func(line []byte) bool {
-		if !r.parse(line) || len(r.cwd) == 0 {
+		if !record.Read(string(line)) || record.Text("cwd") == "" {
 			return true
 		}
-		if o.dir == "" {
-			o = opening{
-				dir: r.cwd.String(), version: r.version.String(), began: r.timestamp.Time(),
-				headless: r.entrypoint.HasPrefix("sdk"), sidechain: r.sidechain,
-			}
+		if s.Dir == "" {
+			s.Dir, s.Version, s.Began = record.Text("cwd"), record.Text("version"), record.Get("timestamp").Time()
+			s.Primary, s.Headless = !record.Get("isSidechain").Bool(), strings.HasPrefix(record.Text("entrypoint"), "sdk")
 		}
-		if r.meta || !r.kind.Is("user") && !r.kind.Is("assistant") && !r.subtype.Is("local_command") {
+		isMessage := record.Text("type") == "user" || record.Text("type") == "assistant" || record.Text("subtype") == "local_command"
+		if !isMessage || record.Get("isMeta").Bool() {
 			return true
 		}
-		o.cleared = len(r.blocks) > 0 && r.blocks[0].text.HasPrefix("<command-name>/clear<")
+		content := record.Get("message").Get("content")
+		s.Cleared = strings.HasPrefix(cmp.Or(content.Str, content.Get("0.text").Str, record.Text("content")), "<command-name>/clear<")
 		return false
 	})
-	return o
+	return s
 }
 
 // Sessions yields a repository's transcripts. Among many projects, the folders
@@ -112,19 +79,17 @@ func (Agent) Sessions(env agent.Env, roots []string, inRepo func(dir string) boo
 		if config == "" {
 			return
 		}
-		projects := filepath.Join(config, "projects")
-		likely, others := likelyFolders(list(projects), roots)
-		if areFew(projects, others) {
+		likely, others := likelyFolders(locate.Walk(filepath.Join(config, "projects"), 0), roots)
+		if areFew(others) {
 			likely, others = append(likely, others...), nil
 		}
 		verdicts := map[string]bool{"": false}
 		for _, folders := range [][]string{likely, others} {
-			for _, s := range transcriptsIn(projects, folders...) {
-				o := openingOf(s.Path)
-				if _, asked := verdicts[o.dir]; !asked {
-					verdicts[o.dir] = inRepo(o.dir)
+			for s := range transcripts.All(folders...) {
+				if _, asked := verdicts[s.Dir]; !asked {
+					verdicts[s.Dir] = inRepo(s.Dir)
 				}
-				if s.Version = o.version; !yield(s, verdicts[o.dir] && !o.sidechain) {
+				if !yield(s.Session, s.Primary && verdicts[s.Dir]) {
 					return
 				}
 			}
@@ -135,13 +100,14 @@ func (Agent) Sessions(env agent.Env, roots []string, inRepo func(dir string) boo
 // Up to this many folders and files take less time to sort than git takes to start.
 const fewFolders, fewFiles = 32, 128
 
-func areFew(projects string, folders []string) bool {
+func areFew(folders []string) bool {
 	if len(folders) > fewFolders {
 		return false
 	}
-	room := fewFiles
+	files := 0
 	for _, folder := range folders {
-		if room -= len(listSome(filepath.Join(projects, folder), room)); room <= 0 {
+		files += len(locate.Walk(folder, 0))
+		if files >= fewFiles {
 			return false
 		}
 	}
@@ -155,7 +121,7 @@ func likelyFolders(folders, roots []string) (likely, others []string) {
 	}
 	for _, folder := range folders {
 		// A name that no absolute path gives says nothing either way.
-		if folder[0] != '-' || wording.Starts(folder, prefixes...) {
+		if name := filepath.Base(folder); name[0] != '-' || wording.Starts(name, prefixes...) {
 			likely = append(likely, folder)
 		} else {
 			others = append(others, folder)

@@ -44,6 +44,12 @@ var namedErrors = [...]string{
 	" can't help with this. Start a new session", "'s safeguards flagged this", " has safety measures that flagged", " is not available with the Claude ",
 }
 
+// fatalKinds are the kinds of error, as a transcript names them, that only a person can mend.
+var fatalKinds = []string{
+	"authentication_failed", "oauth_org_not_allowed", "account_on_hold", "verification_required", "billing_error", "model_not_found",
+	"invalid_request",
+}
+
 // isError reports whether text is an error of Claude Code's own. A reply can
 // start with the same words, so where text is not hung under a message as a
 // result is, it must also go on as an error does.
@@ -64,7 +70,7 @@ func isError(text string, isResult bool) bool {
 
 func goesOnAsError(rest string) bool {
 	return rest == "" || rest == "." || wording.Starts(rest, ":", " (", "|", ". ", " — ") ||
-		wording.Has(rest, " · ", " ∙ ", " will reset", "/usage-credits", "/extra-usage", "un /login", "un /model", "claude.ai/", "anthropic.com/")
+		wording.Has(rest, " · ", " ∙ ", " will reset", "/usage-credits", "/extra-usage", "un /login", "un /model", "un /compact", "claude.ai/", "anthropic.com/")
 }
 
 // isWait reports whether a row starts what Claude Code says while it waits out

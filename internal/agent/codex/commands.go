@@ -7,23 +7,21 @@ import (
 	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 const bypass = "--dangerously-bypass-approvals-and-sandbox"
 
 var grammar = sync.OnceValue(func() agent.Grammar {
-	g := agent.Grammar{"-i": agent.Several, "--image": agent.Several}
-	for option := range strings.FieldsSeq(`-c --config -m --model -p --profile -s --sandbox -a --ask-for-approval -C --cd
-		--add-dir --enable --disable --local-provider --remote --remote-auth-token-env`) {
-		g[option] = agent.One
-	}
-	for option := range strings.FieldsSeq(bypass + ` --yolo --full-auto --approve-for-me --not-so-yolo --dangerously-bypass-hook-trust
-		--oss --search --no-alt-screen --no-daemon --strict-config --worktree --trust --last --all --include-non-interactive
-		--print-startup-config -h --help -V --version`) {
-		g[option] = agent.Flag
-	}
-	return g
+	return agent.NewGrammar(map[agent.Arity]string{
+		agent.Several: `-i --image`,
+		agent.One: `-c --config -m --model -p --profile -s --sandbox -a --ask-for-approval -C --cd
+			--add-dir --enable --disable --local-provider --remote --remote-auth-token-env`,
+		agent.Flag: bypass + ` --yolo --full-auto --approve-for-me --not-so-yolo --dangerously-bypass-hook-trust
+			--oss --search --no-alt-screen --no-daemon --strict-config --worktree --trust --last --all --include-non-interactive
+			--print-startup-config -h --help -V --version`,
+	})
 })
 
 // batch lists the subcommands that open no conversation.
@@ -56,7 +54,7 @@ func (Agent) Runs(argv []string) bool {
 	if name != "codex" && name != "codex.js" && !wording.Starts(name, "codex-x86_64-", "codex-aarch64-") {
 		return false
 	}
-	if _, exits := grammar().Value(words, "-h", "--help", "-V", "--version", "--print-startup-config"); exits {
+	if grammar().Has(words, "-h", "--help", "-V", "--version", "--print-startup-config") {
 		return false
 	}
 	// Codex runs its own binary again to apply a patch or enter a sandbox.
@@ -84,5 +82,8 @@ func (a Agent) Resume(argv []string, sessionID string) []string {
 func workDir(p agent.Process) string {
 	_, words := agent.SplitProgram(p.Argv)
 	dir, _ := grammar().Value(words, "-C", "--cd")
-	return agent.Within(p.Dir, dir)
+	if dir == "" {
+		return p.Dir
+	}
+	return locate.Resolve(agent.Within(p.Dir, dir))
 }

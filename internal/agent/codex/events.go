@@ -10,7 +10,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
 	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
 )
 
 // Events reads a rollout. Codex records most things twice, once as the model saw
@@ -18,7 +17,7 @@ import (
 // of event is taken from one side only: prompts from the interface, which has
 // no injected context, and replies and tools from the model.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
-	d := decoder{dir: recordedDir(s.Path, make([]byte, headBytes)), forward: order != agent.NewestFirst}
+	d := decoder{dir: readHeader(s.Path).Dir, forward: order != agent.NewestFirst}
 	if d.forward {
 		return transcript.Read(s.Path, order, d.decode, yield)
 	}
@@ -82,25 +81,6 @@ type decoder struct {
 func (d *decoder) add(e agent.Event) {
 	e.At = d.at
 	d.events = append(d.events, e)
-}
-
-// split takes a line apart in one pass.
-func split(line []byte, payload *rawjson.Object) (kind, timestamp rawjson.Text, ok bool) {
-	*payload = (*payload)[:0]
-	s := rawjson.Scan(line)
-	for key := range s.Members {
-		switch string(key) {
-		case "type":
-			kind = s.Text()
-		case "timestamp":
-			timestamp = s.Text()
-		case "payload":
-			payload.Read(&s)
-		default:
-			s.Value()
-		}
-	}
-	return kind, timestamp, !s.Broken()
 }
 
 func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {

@@ -182,3 +182,34 @@ func TestHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestGoals(t *testing.T) {
+	footer := func(goal string) string { return strings.TrimSuffix(emptyComposer, "\n") + "     " + goal }
+	if got := read("• Mended." + footer("Pursuing goal (2m)")); !got.Driven || got.State != agent.Idle {
+		t.Errorf("an active goal: got %+v", got)
+	}
+	const hit = "■ You've hit your usage limit. Try again in 2 hours."
+	got := read(hit + footer("Goal hit usage limits (/goal resume)"))
+	if got.Driven || got.Limit == nil || got.Limit.ResumeCommand != "/goal resume" || !got.Limit.ResetsAt.Equal(agenttest.Now.Add(2*time.Hour)) {
+		t.Errorf("a goal at a limit: got %+v, %+v", got, got.Limit)
+	}
+	if limit := read(hit + footer("Goal paused (/goal resume)")).Limit; limit.ResumeCommand != "" {
+		t.Errorf("a goal that a person paused is resumed with %q", limit.ResumeCommand)
+	}
+}
+
+func TestEveryKindOfError(t *testing.T) {
+	for message, want := range map[string]agent.State{
+		"ⓘ This chat was flagged for possible cybersecurity risk\n  Try other words.": agent.Blocked,
+		"■ shared rollout token budget exhausted":                                     agent.Blocked,
+		"■ Missing environment variable: `SHOP_KEY`.":                                 agent.Blocked,
+		"■ To use Codex with your ChatGPT plan, upgrade to Plus":                      agent.Blocked,
+		"■ Goal budget reached":                                                       agent.Blocked,
+		"■ agent thread limit reached":                                                agent.Error,
+		"■ internal error; agent loop died unexpectedly":                              agent.Error,
+	} {
+		if got := read(message + emptyComposer); got.State != want {
+			t.Errorf("%q reads as %s, want %s", message, got.State, want)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
 )
 
 func envWith(codexHome string) agent.Env {
@@ -131,4 +132,35 @@ func BenchmarkSessions(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(floor), "x-floor")
+}
+
+func BenchmarkLocate(b *testing.B) {
+	agenttest.BenchmarkLocate(b, Agent{}, func() []agent.Process {
+		home := b.TempDir()
+		for i := range agenttest.OldSessions {
+			writeRollout(b, home, fmt.Sprint("old", i), "/shop0", fromTerminal, i, i)
+		}
+		var live []agent.Process
+		for i := range agenttest.Panes {
+			dir := fmt.Sprint("/shop", i)
+			writeRollout(b, home, fmt.Sprint("live", i), dir, fromTerminal, 6000, 6001)
+			live = append(live, agent.Process{PID: i + 1, Argv: []string{"codex"}, Dir: dir, Started: minute(6000), Env: envWith(home)})
+		}
+		return live
+	})
+}
+
+// Among many rollouts the listing is shared, but each session's time is not.
+func TestLocateAmongManyGivesTheLastWrite(t *testing.T) {
+	home := t.TempDir()
+	for i := range 40 {
+		writeRollout(t, home, fmt.Sprint("old", i), "/shop", fromTerminal, i, i)
+	}
+	p := agent.Process{PID: 1, Argv: []string{"codex"}, Dir: "/shop", Started: minute(50), Env: envWith(home)}
+	for _, written := range []int{51, 52} {
+		writeRollout(t, home, "live", "/shop", fromTerminal, 50, written)
+		if got, _ := (Agent{}).Locate(p, func() []agent.Process { return nil }); got.ID != "live" || !got.Written.Equal(minute(written)) {
+			t.Errorf("written at minute %d: got %+v", written, got)
+		}
+	}
 }

@@ -85,10 +85,10 @@ func policyOf(p agent.Process) policy {
 	}
 	set := policy{approval: option("approval_policy", "-a", "--ask-for-approval"), sandbox: option("sandbox_mode", "-s", "--sandbox")}
 	set.window, _ = strconv.Atoi(overrides["model_context_window"])
-	if _, given := grammar().Value(words, automatic...); given {
+	if grammar().Has(words, automatic...) {
 		set.approval, set.sandbox = askOnRequest, workspaceWrite
 	}
-	if _, given := grammar().Value(words, unconfined...); given {
+	if grammar().Has(words, unconfined...) {
 		set.approval, set.sandbox = askNever, noSandbox
 	}
 	base := readConfig(filepath.Join(home(p.Env), "config.toml"))
@@ -139,7 +139,12 @@ func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 func (Agent) WithMode(argv []string, mode string) []string {
 	program, words := agent.SplitProgram(argv)
 	chosen := readMode(mode)
-	_, free := grammar().Value(words, unconfined...)
+	free := grammar().Has(words, unconfined...)
+	// An owner who makes it ask again has left the preset that has no sandbox.
+	asked, _ := grammar().Value(words, "-a", "--ask-for-approval")
+	if sandbox, _ := grammar().Value(words, "-s", "--sandbox"); sandbox == noSandbox && asked == askNever && cmp.Or(chosen.approval, askNever) != askNever {
+		chosen.sandbox = cmp.Or(chosen.sandbox, workspaceWrite)
+	}
 	confines := chosen.sandbox != "" && chosen.sandbox != noSandbox
 	if free && !confines && (chosen.approval == "" || chosen.approval == askNever) {
 		return argv
@@ -148,7 +153,7 @@ func (Agent) WithMode(argv []string, mode string) []string {
 		words = grammar().Replace(words, unconfined, "--sandbox", cmp.Or(chosen.sandbox, workspaceWrite))
 	}
 	// These options ask on request in a writable workspace, and cannot stand beside another choice.
-	if _, auto := grammar().Value(words, automatic...); auto {
+	if grammar().Has(words, automatic...) {
 		if cmp.Or(chosen.approval, askOnRequest) == askOnRequest && chosen.sandbox != readOnly {
 			return argv
 		}

@@ -7,6 +7,10 @@ import (
 
 // resets are a zone, now, the message, and the answer or "".
 var resets = [][4]string{
+	{"UTC", "2026-08-03T00:08Z", "Claude AI usage limit reached|1785733200000", "2026-08-03T05:00Z"},
+	{"UTC", "2026-08-03T00:08Z", "Claude AI usage limit reached|9785733200000", ""},
+	{"UTC", "2026-08-03T00:08Z", "resets 9999-12-31T23:59:59-12:00", ""},
+	{"UTC", "2026-08-03T00:08Z", "try again at Jan 1st, 1970 1:00 AM", ""},
 	{"UTC", "2026-04-15T09:43Z", "resets 8pm (Asia/Tokyo)", "2026-04-15T11:00Z"},
 	{"UTC", "2026-05-03T00:02Z", "You've hit your session limit · resets 11:40pm (Australia/Melbourne)", "2026-05-03T13:40Z"},
 	{"UTC", "2026-08-03T00:08Z", "resets Aug 3, 7am (Europe/Zurich)", "2026-08-03T05:00Z"},

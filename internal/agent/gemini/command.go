@@ -12,22 +12,17 @@ import (
 // grammar holds today's options and those of older versions. A list is given
 // with commas or by repeating its option, so it takes one word.
 var grammar = sync.OnceValue(func() agent.Grammar {
-	g := agent.Grammar{"-r": agent.Optional, "--resume": agent.Optional, "-w": agent.Optional, "--worktree": agent.Optional}
-	for _, option := range spellings(`-d --debug -s --sandbox -y --yolo --skip-trust --acp --experimental-acp -l --list-extensions
-		--list-sessions --screen-reader --raw-output --accept-raw-output-risk -v --version -h --help
-		-a --all-files -c --checkpointing --show-memory-usage --telemetry --telemetry-log-prompts`) {
-		g[option] = agent.Flag
-		if name, long := strings.CutPrefix(option, "--"); long {
-			g["--no-"+name] = agent.Flag
-		}
-	}
-	for _, option := range spellings(`-m --model -p --prompt -i --prompt-interactive --approval-mode --policy --admin-policy
-		--allowed-mcp-server-names --allowed-tools -e --extensions --session-file --session-id --delete-session --include-directories
-		-o --output-format --fake-responses --fake-responses-non-strict --record-responses --sandbox-image --proxy
-		--telemetry-target --telemetry-otlp-endpoint --telemetry-otlp-protocol --telemetry-outfile`) {
-		g[option] = agent.One
-	}
-	return g
+	withCamelCase := func(options string) string { return strings.Join(spellings(options), " ") }
+	return agent.NewGrammar(map[agent.Arity]string{
+		agent.Optional: `-r --resume -w --worktree`,
+		agent.Flag: withCamelCase(`-d --debug -s --sandbox -y --yolo --skip-trust --acp --experimental-acp -l --list-extensions
+			--list-sessions --screen-reader --raw-output --accept-raw-output-risk -v --version -h --help
+			-a --all-files -c --checkpointing --show-memory-usage --telemetry --telemetry-log-prompts`),
+		agent.One: withCamelCase(`-m --model -p --prompt -i --prompt-interactive --approval-mode --policy --admin-policy
+			--allowed-mcp-server-names --allowed-tools -e --extensions --session-file --session-id --delete-session --include-directories
+			-o --output-format --fake-responses --fake-responses-non-strict --record-responses --sandbox-image --proxy
+			--telemetry-target --telemetry-otlp-endpoint --telemetry-otlp-protocol --telemetry-outfile`),
+	}).Negatable()
 })
 
 // spellings adds the camel case that Gemini CLI accepts for each long option.
@@ -92,7 +87,7 @@ func (Agent) Runs(argv []string) bool {
 	}
 	args = respell(args)
 	batch := spellings("-p --prompt --acp --experimental-acp -l --list-extensions --list-sessions --delete-session -v --version -h --help")
-	if _, present := grammar().Value(args, batch...); present {
+	if grammar().Has(args, batch...) {
 		return false
 	}
 	for _, arg := range grammar().Split(args) {

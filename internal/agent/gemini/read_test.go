@@ -246,3 +246,17 @@ func TestHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestNoticesThatEndATurn(t *testing.T) {
+	for notice, want := range map[string]agent.State{
+		"ℹ ⚠️  Response stopped due to safety reasons.":          agent.Blocked,
+		"ℹ ⚠️  Response stopped due to malformed function call.": agent.Error,
+		"ℹ ⚠️  Response truncated due to token limits.":          agent.Error,
+		"ℹ Switched to fallback model gemini-2.5-flash":          agent.Idle,
+	} {
+		got := read([]string{"✦ Looking.", "", notice}, status("", 80), boxStyles["lines"]([]string{"> " + hint}, 80), footers["labelled"])
+		if got.State != want {
+			t.Errorf("%q reads as %s, want %s", notice, got.State, want)
+		}
+	}
+}

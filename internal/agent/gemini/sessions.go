@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -12,9 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
-	"github.com/practice-watch/practice-watch/internal/rawjson"
+	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 )
 
 // projects lists the folders under tmp that belong to a working directory that
@@ -38,11 +40,11 @@ func projects(config string, known []string, wanted func(dir string) bool) []str
 		}
 	}
 	registry, _ := os.ReadFile(filepath.Join(config, "projects.json"))
-	named := rawjson.Scan(rawjson.Value(registry).Get("projects"))
-	for dir := range named.Members {
-		add(dir.String(), named.Text().String())
+	named := gjson.GetBytes(registry, "projects")
+	for dir, name := range named.ForEach {
+		add(dir.Str, name.Str)
 	}
-	if named.Broken() {
+	if !named.IsObject() || !gjson.ValidBytes(registry) {
 		// Gemini CLI rebuilds a lost registry from the same marks.
 		entries, _ := os.ReadDir(tmp)
 		for _, entry := range entries {
@@ -63,73 +65,98 @@ func projectRoot(folder string) string {
 	return strings.TrimSpace(string(mark))
 }
 
-// recording is a primary session's file.
-type recording struct {
-	agent.Session
-	began time.Time
+var recordings = locate.Files{
+	Named: func(name string) bool {
+		return strings.HasPrefix(name, "session-") && wording.Ends(name, ".jsonl", ".json")
+	},
+	Read: readHeader,
 }
 
-// recordings yields each session in the folders once, last written first. A
-// file is opened only when its turn comes.
-func recordings(folders []string, since time.Time) iter.Seq[recording] {
-	return func(yield func(recording) bool) {
-		var files []agent.Session
-		for _, folder := range folders {
-			chats := filepath.Join(folder, "chats")
-			entries, _ := os.ReadDir(chats)
-			for _, entry := range entries {
-				if !strings.HasPrefix(entry.Name(), "session-") || !wording.Ends(entry.Name(), ".jsonl", ".json") {
-					continue
-				}
-				if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && !info.ModTime().Before(since) {
-					files = append(files, agent.Session{Agent: Agent{}.Name(), Path: chats + "/" + entry.Name(), Written: info.ModTime()})
-				}
-			}
-		}
-		slices.SortStableFunc(files, func(a, b agent.Session) int { return b.Written.Compare(a.Written) })
-		// Moving to the registry, and from JSON to lines, each left a copy behind.
-		seen := map[string]bool{}
-		for _, file := range files {
-			if r, ok := readHeader(file); ok && !seen[r.ID] {
-				seen[r.ID] = true
-				if !yield(r) {
-					return
-				}
-			}
-		}
+// chats are the folders in which projects keep their recordings.
+func chats(projects []string) []string {
+	var folders []string
+	for _, project := range projects {
+		folders = append(folders, filepath.Join(project, "chats"))
 	}
+	return folders
 }
 
-// readHeader reads a session's id and start, and refuses a subagent's.
-func readHeader(s agent.Session) (recording, bool) {
-	f, err := os.Open(s.Path)
-	if err != nil {
-		return recording{}, false
+// readHeader reads a session's id and start.
+func readHeader(path string) locate.Session {
+	const headBytes = 4 << 10
+	head := locate.Head(path, headBytes)
+	s := locate.Session{Began: gjson.Get(head, "startTime").Time()}
+	s.Agent, s.ID = Agent{}.Name(), gjson.Get(head, "sessionId").Str
+	s.Primary = s.ID != "" && gjson.Get(head, "kind").Str != "subagent"
+	if len(head) == headBytes && strings.HasSuffix(path, ".json") {
+		// There the kind follows the messages, at the outermost indent, in the last few lines.
+		const lastLines = 16
+		seen := 0
+		_, _ = jsonl.Backward(path, func(line []byte) bool {
+			s.Primary = s.Primary && !bytes.HasPrefix(line, []byte(`  "kind": "subagent"`))
+			seen++
+			return seen < lastLines
+		})
 	}
-	defer f.Close()
-	buf := make([]byte, 4<<10)
-	n, _ := io.ReadFull(f, buf)
-	header := rawjson.Value(buf[:n])
-	s.ID = header.Get("sessionId").String()
-	began, kind := header.Get("startTime").Text().Time(), header.Get("kind").String()
-	if n == len(buf) && strings.HasSuffix(s.Path, ".json") {
-		// There the kind follows the messages, at the outermost indent.
-		if _, err := f.Seek(-int64(len(buf)), io.SeekEnd); err == nil {
-			if n, _ = io.ReadFull(f, buf); bytes.Contains(buf[:n], []byte("\n  \"kind\": \"subagent\"")) {
-				kind = "subagent"
-			}
-		}
-	}
-	return recording{s, began}, s.ID != "" && kind != "subagent"
+	return s
 }
 
 // Sessions yields the repository's primary sessions, last written first.
 func (Agent) Sessions(env agent.Env, roots []string, inRepo func(dir string) bool) iter.Seq2[agent.Session, bool] {
 	return func(yield func(agent.Session, bool) bool) {
-		for r := range recordings(projects(configDir(env), roots, inRepo), time.Time{}) {
-			if !yield(r.Session, true) {
+		for s := range recordings.All(chats(projects(configDir(env), roots, inRepo))...) {
+			if s.Primary && !yield(s.Session, true) {
 				return
 			}
 		}
 	}
+}
+
+// Locate finds the session that p writes. A recording names no process and is
+// never held open, but each process opens one as it starts.
+func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Session, bool) {
+	folders := projects(configDir(p.Env), []string{p.Dir}, func(dir string) bool { return dir == p.Dir })
+	matcher := locate.Matcher{
+		StartUp: time.Minute, Folder: configDir, Dir: func(q agent.Process) string { return q.Dir }, Claim: claimOf,
+		List: recordings.Under(chats(folders)...),
+		Move: func(started time.Time, from *locate.Session, _ locate.Session) locate.Move {
+			if from == nil || maySwitch(folders, from.ID, started) {
+				return locate.Moved
+			}
+			return locate.Stayed
+		},
+	}
+	return matcher.Find(p, rivals)
+}
+
+func claimOf(p agent.Process) locate.Claim {
+	_, args := split(p.Argv)
+	id, given := grammar().Value(args, "-r", "--resume", "--session-id", "--sessionId")
+	// "latest" and a number name a place in a list, which has since moved.
+	if id == "latest" || strings.Trim(id, "0123456789") == "" {
+		return locate.Claim{Resumes: given}
+	}
+	return locate.Claim{Named: id}
+}
+
+// maySwitch reports whether a command that changes session may have been typed
+// into one. Slash commands are not recorded, but the log of what was typed has them.
+func maySwitch(folders []string, id string, since time.Time) bool {
+	logged := false
+	for _, folder := range folders {
+		log, _ := os.ReadFile(filepath.Join(folder, "logs.json"))
+		if len(log) > 0 && !gjson.ValidBytes(log) {
+			return true
+		}
+		for _, entry := range gjson.ParseBytes(log).ForEach {
+			if entry.Get("sessionId").Str != id || entry.Get("timestamp").Time().Before(since) {
+				continue
+			}
+			if wording.Starts(entry.Get("message").Str, "/clear", "/new", "/resume", "/chat") {
+				return true
+			}
+			logged = true
+		}
+	}
+	return !logged
 }

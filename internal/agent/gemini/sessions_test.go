@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
 )
 
 var evening = time.Date(2026, time.April, 15, 20, 0, 0, 0, time.UTC)
@@ -148,4 +149,19 @@ func BenchmarkSessions(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(floor), "x-floor")
+}
+
+func BenchmarkLocate(b *testing.B) {
+	agenttest.BenchmarkLocate(b, Agent{}, func() []agent.Process {
+		h := newHome(b)
+		for i := range agenttest.OldSessions {
+			h.session("shop", fmt.Sprint("old", i), -i-100, -i-100)
+		}
+		var live []agent.Process
+		for i := range agenttest.Panes {
+			h.session("shop", fmt.Sprint("live", i), 100*i+2, 100*i+50)
+			live = append(live, agent.Process{PID: i + 1, Argv: []string{"gemini"}, Dir: "/shop", Started: second(100 * i), Env: h.env})
+		}
+		return live
+	})
 }

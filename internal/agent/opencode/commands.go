@@ -3,26 +3,20 @@ package opencode
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 )
 
 var grammar = sync.OnceValue(func() agent.Grammar {
-	g := agent.Grammar{"--cors": agent.Several}
-	for _, option := range strings.Fields(`-m --model -s --session --prompt --agent --port --hostname --mdns-domain
-		--log-level --replay-limit --dir -p --password -u --username`) {
-		g[option] = agent.One
-	}
-	for _, option := range strings.Fields(`-c --continue --fork --auto --yolo --dangerously-skip-permissions --mini --replay
-		--demo --mdns --print-logs --pure -h --help -v --version`) {
-		g[option] = agent.Flag
-		if name, long := strings.CutPrefix(option, "--"); long {
-			g["--no-"+name] = agent.Flag
-		}
-	}
-	return g
+	return agent.NewGrammar(map[agent.Arity]string{
+		agent.Several: `--cors`,
+		agent.One: `-m --model -s --session --prompt --agent --port --hostname --mdns-domain
+			--log-level --replay-limit --dir -p --password -u --username`,
+		agent.Flag: `-c --continue --fork --auto --yolo --dangerously-skip-permissions --mini --replay
+			--demo --mdns --print-logs --pure -h --help -v --version`,
+	}).Negatable()
 })
 
 // subcommands have no interface of their own. The one that has is attach.
@@ -138,12 +132,7 @@ func projectDir(p agent.Process, c command) string {
 		dir = c.value("--dir")
 	}
 	if !c.launcher || dir == "" {
-		dir = p.Dir
-	} else if !filepath.IsAbs(dir) {
-		dir = filepath.Join(p.Dir, dir)
+		return p.Dir
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
+	return locate.Resolve(agent.Within(p.Dir, dir))
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
 )
 
 func TestLocate(t *testing.T) {
@@ -148,4 +149,19 @@ func BenchmarkSessions(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(floor), "x-floor")
+}
+
+func BenchmarkLocate(b *testing.B) {
+	agenttest.BenchmarkLocate(b, Agent{}, func() []agent.Process {
+		db := newStore(b)
+		for i := range agenttest.OldSessions {
+			db.session(fmt.Sprint("old", i), "/shop0", -i-100, -i-100)
+		}
+		var live []agent.Process
+		for i := range agenttest.Panes {
+			db.session(fmt.Sprint("live", i), fmt.Sprint("/shop", i), 5, 10)
+			live = append(live, db.process(i+1, fmt.Sprint("/shop", i), 0))
+		}
+		return live
+	})
 }
