@@ -1,5 +1,5 @@
-// Package nudge is the one door to the keyboard. It holds the messages and the
-// steps by which one is sent, and does not know when to send.
+// Package nudge is the only package that types. It holds the steps by which a
+// message is sent, and does not know when to send.
 package nudge
 
 import (
@@ -14,6 +14,8 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -44,8 +46,8 @@ const (
 	redraw = 700 * time.Millisecond
 )
 
-// Door leads to one pane.
-type Door struct {
+// Sender types into one pane.
+type Sender struct {
 	Server terminal.Server
 	Known  witness.Known
 	// Seen is the look on which the decision to send was made.
@@ -55,38 +57,38 @@ type Door struct {
 }
 
 // Look observes the pane again.
-func (d Door) Look(ctx context.Context) (witness.View, error) {
-	pane, err := d.Server.LookAt(ctx, d.Seen.Pane.ID)
+func (s Sender) Look(ctx context.Context) (witness.View, error) {
+	pane, err := s.Server.LookAt(ctx, s.Seen.Pane.ID)
 	if err != nil {
 		return witness.View{}, err
 	}
-	if pane.ServerID != d.Seen.Pane.ServerID {
+	if pane.ServerID != s.Seen.Pane.ServerID {
 		return witness.View{}, fmt.Errorf("%w: tmux was restarted", terminal.ErrNoPane)
 	}
-	return witness.At(d.Server.Socket, clock.Now()).Observe(pane, d.Known), nil
+	return witness.At(s.Server.Socket, clock.Now()).Observe(pane, s.Known), nil
 }
 
 // admits says why no key may go to the pane, whatever its screen shows.
-func (d Door) admits(v witness.View) error {
+func (s Sender) admits(v witness.View) error {
 	switch {
-	case v.Agent == nil || v.ID != d.Seen.ID:
+	case v.Agent == nil || v.ID != s.Seen.ID:
 		return Declined{"another process has the pane now"}
-	case v.Pane.Label != d.Seen.Pane.Label:
+	case v.Pane.Label != s.Seen.Pane.Label:
 		return Declined{"the pane's label has changed"}
 	case v.Barred != "":
 		return Declined{v.Barred}
 	case v.TypistLeft() > 0:
 		return Declined{"someone typed in the pane in the last minute"}
-	case v.Pane.Cooked() && !failpoint.Off(failpoint.Shell):
+	case v.Pane.Cooked():
 		return errors.New("the pane's terminal is in line mode, so no agent is reading it")
 	}
 	return nil
 }
 
 // act looks, asks ready, and sends under a guard made from that same look.
-func (d Door) act(ctx context.Context, ready func(witness.View) error, send func(witness.View) error) error {
+func (s Sender) act(ctx context.Context, ready func(witness.View) error, send func(witness.View) error) error {
 	for try := range tries {
-		v, err := d.Look(ctx)
+		v, err := s.Look(ctx)
 		if err != nil {
 			return err
 		}
@@ -100,10 +102,10 @@ func (d Door) act(ctx context.Context, ready func(witness.View) error, send func
 			}
 			continue
 		}
-		if err := d.admits(v); err != nil {
+		if err := s.admits(v); err != nil {
 			return err
 		}
-		if err := d.drained(ctx, v.Pane); errors.Is(err, terminal.ErrChanged) {
+		if err := s.drained(ctx, v.Pane); errors.Is(err, terminal.ErrChanged) {
 			continue
 		} else if err != nil {
 			return err
@@ -117,11 +119,11 @@ func (d Door) act(ctx context.Context, ready func(witness.View) error, send func
 
 // drained waits for the agent to read its input. ErrChanged means that it has
 // just done so, and that the last look is out of date.
-func (d Door) drained(ctx context.Context, pane terminal.Pane) error {
+func (s Sender) drained(ctx context.Context, pane terminal.Pane) error {
 	if !pane.Unread() {
 		return nil
 	}
-	if read, err := d.await(ctx, patience, func(v witness.View) bool { return !v.Pane.Unread() }); !read {
+	if read, err := s.await(ctx, patience, func(v witness.View) bool { return !v.Pane.Unread() }); !read {
 		return cmp.Or(err, errors.New("the agent is not reading its input"))
 	}
 	return terminal.ErrChanged
@@ -150,31 +152,30 @@ func written(pane terminal.Pane, from, most int) (rows []int) {
 
 // Send types text into an empty box and submits it. note must store the intent.
 // A nil error means that the agent took the message.
-func (d Door) Send(ctx context.Context, text string, note func(Intent) error) error {
-	text, err := Clean(text)
+func (s Sender) Send(ctx context.Context, text string, note func(message.Intent) error) error {
+	text, err := message.Clean(text)
 	if err != nil {
 		return err
 	}
-	v := d.Seen
+	v := s.Seen
 	text = fitted(text, v)
-	in := Intent{
+	in := message.Intent{
 		Token: rand.Text()[:10], Text: text, At: clock.Now(), Process: v.ID,
-		TypedAt: v.Pane.TypedAt, Screen: witness.Hash(v.Progress), Record: v.Record.Mark,
+		TypedAt: v.Pane.TypedAt, Screen: fingerprint.Of(v.Progress), Record: v.Record.Fingerprint,
 	}
-	in.Echoed = in.opens(v.Pane.Screen().Text())
+	in.Echoed = in.OpensIn(v.Pane.Screen().Text())
 	// What waits there may be our last message, whose intent this one would replace.
-	if err := d.drained(ctx, v.Pane); err != nil {
+	if err := s.drained(ctx, v.Pane); err != nil {
 		return err
 	}
 	if err := note(in); err != nil {
 		return err
 	}
-	err = d.act(ctx, func(v witness.View) error {
+	err = s.act(ctx, func(v witness.View) error {
 		switch {
-		case failpoint.Off(failpoint.Screen):
 		case !v.State.Typable() || v.Screen.Box == nil:
 			return Declined{fmt.Sprintf("the pane is %s: %s", v.State, v.Reason)}
-		case v.State != d.Seen.State || v.Turn != d.Seen.Turn:
+		case v.State != s.Seen.State || v.Turn != s.Seen.Turn:
 			return Declined{"the conversation has moved on"}
 		case fitted(text, v) != text:
 			return Declined{"the pane has just become too small for the message as it was written"}
@@ -182,7 +183,7 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 		return nil
 	}, func(v witness.View) error {
 		failpoint.Reach(failpoint.BeforePaste, v.Pane.ID)
-		return d.Server.Paste(ctx, boxGuard(v, in.receipt(0)), text)
+		return s.Server.Paste(ctx, boxGuard(v, in.Receipt(0)), text)
 	})
 	if err != nil {
 		return err
@@ -191,55 +192,54 @@ func (d Door) Send(ctx context.Context, text string, note func(Intent) error) er
 	if err := pause(ctx, settle); err != nil {
 		return err
 	}
-	if _, err := d.Shows(ctx, in); err != nil {
+	if _, err := s.Shows(ctx, in); err != nil {
 		return err
 	}
-	return d.Finish(ctx, in)
+	return s.Finish(ctx, in)
 }
 
 func fitted(text string, v witness.View) string {
 	if box, scrolls := v.Agent.(agent.Scrolling); scrolls {
-		return fit(text, box.Room(v.Pane.Width, v.Pane.Height))
+		return message.Fit(text, box.Room(v.Pane.Width, v.Pane.Height))
 	}
 	return text
 }
 
 // Shows waits for the agent to draw a paste. A long one may be drawn in pieces,
 // so only the whole text ends the wait, or a person at the keys.
-func (d Door) Shows(ctx context.Context, in Intent) (shown bool, err error) {
-	limit := patience + d.Grace + min(perByte*time.Duration(len(in.Text)), time.Minute)
-	_, err = d.await(ctx, limit, func(v witness.View) bool {
-		shown = in.Fate(v) == InBox
+func (s Sender) Shows(ctx context.Context, in message.Intent) (shown bool, err error) {
+	limit := patience + s.Grace + min(perByte*time.Duration(len(in.Text)), time.Minute)
+	_, err = s.await(ctx, limit, func(v witness.View) bool {
+		shown = fate(in, v) == message.InBox
 		return shown || v.TypistLeft() > 0
 	})
 	return shown, err
 }
 
 // Finish presses Enter on a box that holds our text and nothing else.
-func (d Door) Finish(ctx context.Context, in Intent) error {
+func (s Sender) Finish(ctx context.Context, in message.Intent) error {
 	submitted := errors.New("submitted")
 	for {
-		err := d.act(ctx, func(v witness.View) error {
-			switch fate := in.Fate(v); {
-			case fate == Submitted:
+		err := s.act(ctx, func(v witness.View) error {
+			switch became := fate(in, v); {
+			case became == message.Submitted:
 				return submitted
-			case fate == Refused:
-				return fmt.Errorf("%w: Enter had no effect %d times", ErrStuck, mostPresses)
-			case fate == Mixed:
+			case became == message.Refused:
+				return fmt.Errorf("%w: Enter had no effect %d times", ErrStuck, message.MostPresses)
+			case became == message.Mixed:
 				return fmt.Errorf("%w: the box holds more or less than was pasted", ErrStuck)
-			case fate == Lost || fate == Unsent:
+			case became == message.Lost || became == message.Unsent:
 				return errors.New("the agent did not take the message")
-			case failpoint.Off(failpoint.Verify):
-			case fate == Hidden && v.State.Typable():
+			case became == message.Hidden && v.State.Typable():
 				return errors.New("the agent has yet to read the message")
-			case fate == Hidden || v.State != agent.Draft || v.Session.Live == agent.Blocked:
+			case became == message.Hidden || v.State != agent.Draft || v.Session.Live == agent.Blocked:
 				return fmt.Errorf("the pane became %s before Enter: %s", v.State, v.Reason)
 			}
 			return nil
 		}, func(v witness.View) error {
-			_, presses := in.progress(v)
+			_, presses := in.Progress(v.Pane.Receipt)
 			failpoint.Reach(failpoint.BeforeEnter, v.Pane.ID)
-			return d.Server.Press(ctx, boxGuard(v, in.receipt(presses+1)), terminal.Enter)
+			return s.Server.Press(ctx, boxGuard(v, in.Receipt(presses+1)), terminal.Enter)
 		})
 		if errors.Is(err, submitted) {
 			return nil
@@ -247,8 +247,8 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 		if err != nil {
 			return err
 		}
-		failpoint.Reach(failpoint.AfterEnter, d.Seen.Pane.ID)
-		if taken, err := d.await(ctx, patience, func(v witness.View) bool { return in.Fate(v) == Submitted }); taken || err != nil {
+		failpoint.Reach(failpoint.AfterEnter, s.Seen.Pane.ID)
+		if taken, err := s.await(ctx, patience, func(v witness.View) bool { return fate(in, v) == message.Submitted }); taken || err != nil {
 			return err
 		}
 	}
@@ -256,26 +256,26 @@ func (d Door) Finish(ctx context.Context, in Intent) error {
 
 // CloseMenu sends one Escape to the usage-limit menu that was seen, if it is
 // still there and still offers Esc. The receipt is on the pane if, and only if,
-// the key was sent. It returns the door to the empty box.
-func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
-	err := d.act(ctx, func(v witness.View) error {
-		if v.State != agent.Blocked || v.Limit == nil || !v.Limit.Escapable || v.Turn != d.Seen.Turn {
+// the key was sent. It returns a Sender that has seen the empty box.
+func (s Sender) CloseMenu(ctx context.Context, receipt string) (Sender, error) {
+	err := s.act(ctx, func(v witness.View) error {
+		if v.State != agent.Blocked || v.Limit == nil || !v.Limit.Escapable || v.Turn != s.Seen.Turn {
 			return Declined{"the limit menu is no longer there"}
 		}
 		return nil
 	}, func(v witness.View) error {
 		g := terminal.Guard{Pane: v.Pane, Rows: written(v.Pane, v.Pane.Height, 10), Receipt: receipt}
 		failpoint.Reach(failpoint.BeforeEscape, v.Pane.ID)
-		return d.Server.Press(ctx, g, terminal.Escape)
+		return s.Server.Press(ctx, g, terminal.Escape)
 	})
 	if err != nil {
-		return d, err
+		return s, err
 	}
-	failpoint.Reach(failpoint.AfterEscape, d.Seen.Pane.ID)
-	opened := d
-	closed, err := d.await(ctx, patience+clock.Shorten(busy), func(v witness.View) bool {
+	failpoint.Reach(failpoint.AfterEscape, s.Seen.Pane.ID)
+	opened := s
+	closed, err := s.await(ctx, patience+clock.Shorten(busy), func(v witness.View) bool {
 		opened.Seen = v
-		return v.State.Typable() && v.ID == d.Seen.ID && v.Pane.Label == d.Seen.Pane.Label
+		return v.State.Typable() && v.ID == s.Seen.ID && v.Pane.Label == s.Seen.Pane.Label
 	})
 	if err == nil && !closed {
 		err = fmt.Errorf("%w: after Escape the pane is %s, not an empty box", ErrMenuStays, opened.Seen.State)
@@ -284,9 +284,9 @@ func (d Door) CloseMenu(ctx context.Context, receipt string) (Door, error) {
 }
 
 // await looks until done, or until the limit.
-func (d Door) await(ctx context.Context, limit time.Duration, done func(witness.View) bool) (bool, error) {
+func (s Sender) await(ctx context.Context, limit time.Duration, done func(witness.View) bool) (bool, error) {
 	for deadline := time.Now().Add(limit); ; {
-		v, err := d.Look(ctx)
+		v, err := s.Look(ctx)
 		if err != nil {
 			return false, err
 		}
@@ -301,20 +301,20 @@ func (d Door) await(ctx context.Context, limit time.Duration, done func(witness.
 
 // Ready waits for a new agent to show the same empty box twice running, since
 // one that is starting may draw its box before a dialog. It gives up early on a
-// dialog or an exit. Either way the door it returns has the last look.
-func (d Door) Ready(ctx context.Context, limit time.Duration) (Door, error) {
+// dialog or an exit. Either way the Sender that it returns has the last look.
+func (s Sender) Ready(ctx context.Context, limit time.Duration) (Sender, error) {
 	for deadline := time.Now().Add(limit); ; {
-		v, err := d.Look(ctx)
+		v, err := s.Look(ctx)
 		if err != nil {
-			return d, err
+			return s, err
 		}
-		steady := v.State == d.Seen.State && v.ID == d.Seen.ID && v.Turn == d.Seen.Turn
-		d.Seen = v
+		steady := v.State == s.Seen.State && v.ID == s.Seen.ID && v.Turn == s.Seen.Turn
+		s.Seen = v
 		if steady && (v.State.Typable() || v.State == agent.Blocked || v.State == agent.Ended) || time.Now().After(deadline) {
-			return d, nil
+			return s, nil
 		}
 		if err := pause(ctx, clock.Shorten(500*time.Millisecond)); err != nil {
-			return d, err
+			return s, err
 		}
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
-	"github.com/practice-watch/practice-watch/nudge"
+	"github.com/practice-watch/practice-watch/nudge/message"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -32,55 +33,39 @@ func (w *Watcher) with(ctx context.Context, pane string, named agent.Name, comma
 	names := roster.names()
 	for ; j != nil; j = j.successor {
 		err = cmp.Or(err, j.enrol(roster, names))
-		if j.Ledger.Line != "" {
+		if j.ledger.Orders.WorkID != "" {
 			_ = history.Append(j.logged()) // the command has done its work, log or no log
 		}
 	}
 	return cmp.Or(err, touch(statePath(changedFile), time.Now()))
 }
 
-// Watch is what `on` and `start` ask for.
-type Watch struct {
-	Label  Label
-	Agent  agent.Name
-	Until  time.Time
-	Revive bool
-	// Keep takes Revive, and an Until that is still to come, from the pane.
-	Keep bool
-}
-
 // Watch puts a pane on the watch, and starts its counts again.
-func (w *Watcher) Watch(ctx context.Context, pane string, want Watch) (Entry, error) {
+func (w *Watcher) Watch(ctx context.Context, pane string, want rules.Request) (Entry, error) {
 	return w.watch(ctx, pane, want, nil)
 }
 
-func (w *Watcher) watch(ctx context.Context, pane string, want Watch, launched *Tenant) (e Entry, err error) {
+// watch is given what is known of the agent, if we have just launched it.
+func (w *Watcher) watch(ctx context.Context, pane string, want rules.Request, launched *rules.AgentProcess) (e Entry, err error) {
 	err = w.with(ctx, pane, want.Agent, func(j *job) error {
-		l := j.Ledger
 		if launched != nil {
-			l.Tenant = *launched
+			j.ledger.Agent.Process = *launched
 		}
-		l.Label, l.Why, l.Line = want.Label, "", cmp.Or(l.Line, newID())
-		if j.State == agent.Ended && !j.Pane.Dead {
+		if j.seen.State == agent.Ended && !j.pane().Dead {
 			// Whatever has the pane now is what the owner means, however it was started.
-			j.View = witness.At(w.Server.Socket, j.now).Observe(j.Pane, witness.Known{Named: l.Named})
+			j.observe(witness.At(w.Server.Socket, j.now).Observe(j.pane(), witness.Known{Named: j.ledger.Orders.Named}))
 		}
-		j.startOver()
-		if !want.Keep {
-			l.Until, l.Revive = want.Until, want.Revive
-		}
-		j.trackTenant()
-		j.log(history.Labelled, string(want.Label))
-		j.plan, j.before = do(Nothing, j.Reason), baseline{state: j.State, since: j.now}
+		j.keep(rules.PutOnWatch(j.ledger, j.seen, want, j.now))
+		j.plan = rules.Plan{Step: rules.Nothing, Reason: j.seen.Reason}
 		e = j.entry()
-		return j.save(ctx, terminal.Keep(j.Pane), terminal.SetLabel(j.Pane, string(want.Label)))
+		return j.save(ctx, terminal.Keep(j.pane()), terminal.SetLabel(j.pane(), string(want.Label)))
 	})
 	return e, err
 }
 
 // Start opens a command in a new window beside a pane, or with no pane in a new
 // session, and watches it. fresh is the command less its prompt, if that is known.
-func (w *Watcher) Start(ctx context.Context, argv, fresh []string, beside string, want Watch) (Entry, error) {
+func (w *Watcher) Start(ctx context.Context, argv, fresh []string, beside string, want rules.Request) (Entry, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return Entry{}, err
@@ -95,7 +80,7 @@ func (w *Watcher) Start(ctx context.Context, argv, fresh []string, beside string
 	if err != nil {
 		return Entry{}, err
 	}
-	e, err := w.watch(ctx, pane, want, &Tenant{Dir: dir, Command: fresh})
+	e, err := w.watch(ctx, pane, want, &rules.AgentProcess{Dir: dir, Command: fresh})
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, terminal.ErrDown) {
 		err = fmt.Errorf("%s exited at once", argv[0])
 	}
@@ -104,26 +89,25 @@ func (w *Watcher) Start(ctx context.Context, argv, fresh []string, beside string
 
 // Hold holds a pane's nudges until the next Watch.
 func (w *Watcher) Hold(ctx context.Context, pane string) error {
-	if err := w.labelNow(ctx, pane, Waits); err != nil {
+	if err := w.labelNow(ctx, pane, rules.Waits); err != nil {
 		return err
 	}
 	return w.with(ctx, pane, "", func(j *job) error {
-		j.trackTenant()
-		j.trackLabel()
-		return j.save(ctx, terminal.Keep(j.Pane))
+		j.advance()
+		return j.save(ctx, terminal.Keep(j.pane()))
 	})
 }
 
 // Release takes a pane off the watch.
 func (w *Watcher) Release(ctx context.Context, pane string) error {
-	if err := w.labelNow(ctx, pane, Off); err != nil {
+	if err := w.labelNow(ctx, pane, rules.Off); err != nil {
 		return err
 	}
 	return w.with(ctx, pane, "", func(j *job) error { return j.release(ctx, "the off command") })
 }
 
 // labelNow does not wait for the lock, so that it stops a send that is under way.
-func (w *Watcher) labelNow(ctx context.Context, id string, label Label) error {
+func (w *Watcher) labelNow(ctx context.Context, id string, label rules.Label) error {
 	pane, err := w.Server.LookAt(ctx, id)
 	if err != nil {
 		return err
@@ -133,19 +117,17 @@ func (w *Watcher) labelNow(ctx context.Context, id string, label Label) error {
 
 // Send sends one message, by the same steps as a nudge.
 func (w *Watcher) Send(ctx context.Context, pane string, named agent.Name, text string) error {
-	if _, err := nudge.Clean(text); err != nil {
+	if _, err := message.Clean(text); err != nil {
 		return err
 	}
 	return w.with(ctx, pane, named, func(j *job) error {
 		j.consider()
-		switch {
-		case !j.State.Typable():
-			return fmt.Errorf("not sent: the pane is %s: %s", j.State, cmp.Or(j.Question, j.Reason))
-		case j.State == agent.Limited && j.now.Before(j.decision().resumeAt()) && (j.Limit.Continues || !j.Ledger.Limit.ResetsAt.IsZero()):
-			return fmt.Errorf("not sent: the pane is limited until %s", j.decision().clock(j.decision().resumeAt()))
-		}
-		err := j.send(ctx, Sending{Step: Send}, text)
+		plan, err := rules.PlanSend(j.ledger, j.seen, w.policy, text, j.now)
 		if err != nil {
+			return fmt.Errorf("not sent: %w", err)
+		}
+		j.plan = plan
+		if err = j.send(ctx, 0); err != nil {
 			err = fmt.Errorf("not sent: %w", err)
 		}
 		return cmp.Or(err, j.leave(ctx))
@@ -154,11 +136,11 @@ func (w *Watcher) Send(ctx context.Context, pane string, named agent.Name, text 
 
 // leave stores the ledger, or removes it from a pane that is not watched.
 func (j *job) leave(ctx context.Context) error {
-	if j.Ledger.Label == Off {
-		j.Ledger.Line = ""
+	if j.ledger.Watch.Label == rules.Off {
+		j.events = nil
 		return j.release(ctx, "")
 	}
-	return j.save(ctx, terminal.Keep(j.Pane))
+	return j.save(ctx, terminal.Keep(j.pane()))
 }
 
 // Handover is the plan for a handover, or what was done.
@@ -177,28 +159,24 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 	if err != nil {
 		return h, err
 	}
-	j.track()
+	j.advance()
 	text, err := j.firstMessage(ctx, file)
 	if err != nil {
 		return h, err
 	}
-	program, err := j.heir()
-	if h = (Handover{Command: program.Argv, Dir: program.Dir, Bytes: len(text)}); err != nil || !apply {
+	program, err := j.successorProgram()
+	h = Handover{Command: program.Argv, Dir: program.Dir, Bytes: len(text)}
+	if err != nil || !apply {
 		return h, err
 	}
 	err = w.with(ctx, pane, named, func(j *job) error {
 		j.consider()
-		l := j.Ledger
-		if j.plan = do(HandOver, ""); l.Chain >= maxChain {
-			j.plan = j.decision().once(chainEnds())
-			j.err = fmt.Errorf("there have been %d handovers in a row; `on` starts the count again", maxChain)
-		} else {
-			l.Handover = cmp.Or(l.Handover, &Succession{Tag: newID()})
-			l.Handover.File = file
+		j.plan, j.err = rules.PlanHandover(j.ledger, j.seen, w.policy, file, j.now)
+		if j.err == nil {
 			j.err = j.handOver(ctx)
 		}
 		if j.successor != nil {
-			h.Successor = j.successor.Pane.ID
+			h.Successor = j.successor.pane().ID
 			return nil
 		}
 		s := &survey{server: w.Server, jobs: []*job{j}, roster: rosterOf(w.Server.Socket)}

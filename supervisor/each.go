@@ -2,47 +2,33 @@ package supervisor
 
 import (
 	"fmt"
-	"sync"
-	"sync/atomic"
 
-	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
-// each works on 0 to n-1, up to width at once. The caller takes its share, so a
-// single item wakes no thread.
-func each(n, width int, work func(i int)) {
-	var taken atomic.Int64
-	drain := func() {
-		for i := int(taken.Add(1)); i <= n; i = int(taken.Add(1)) {
-			work(i - 1)
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(width, n) - 1 {
-		helpers.Go(drain)
-	}
-	drain()
-	helpers.Wait()
-}
-
-// eachJob is each, where a panic fails one pane and not the pass.
+// eachJob works on up to width jobs at once. A panic fails one pane, with one alert, and not the pass.
 func eachJob(jobs []*job, width int, work func(*job)) {
-	each(len(jobs), width, func(i int) {
-		j := jobs[i]
-		defer func() {
-			if cause := recover(); cause != nil {
-				j.fail(cause)
-			}
-		}()
-		if !j.broken {
-			work(j)
+	var group errgroup.Group
+	group.SetLimit(width)
+	for _, j := range jobs {
+		if j.panicked {
+			continue
 		}
-	})
+		group.Go(func() error {
+			defer j.survivePanic()
+			work(j)
+			return nil
+		})
+	}
+	_ = group.Wait() // no work returns an error
 }
 
-// fail turns a panic into one alert.
-func (j *job) fail(cause any) {
-	j.broken, j.quiet, j.err = true, false, fmt.Errorf("internal error: %v", cause)
-	j.plan = do(Nothing, j.err.Error())
-	j.Ledger.Trouble = trouble(witness.Hash(j.err.Error()), "it cannot be watched: "+j.err.Error(), "report it as a bug, with the screen from `practice-watch explain --save`")
+func (j *job) survivePanic() {
+	if cause := recover(); cause != nil {
+		j.panicked, j.err = true, fmt.Errorf("internal error: %v", cause)
+		j.plan = rules.Plan{Step: rules.Nothing, Reason: j.err.Error()}
+		j.record(rules.Outcome{What: rules.Panicked, Why: j.err.Error()})
+	}
 }

@@ -1,20 +1,20 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
-	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
-	"github.com/practice-watch/practice-watch/nudge"
+	"github.com/practice-watch/practice-watch/nudge/message"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -26,11 +26,12 @@ func (j *job) firstMessage(ctx context.Context, file string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the handoff cannot be read: %w", err)
 		}
-		if handoff = strings.TrimSpace(text); handoff == "" {
+		handoff = strings.TrimSpace(text)
+		if handoff == "" {
 			return "", fmt.Errorf("the handoff %s is empty", file)
 		}
 	}
-	if a, session, found := j.Ledger.Tenant.session(); found {
+	if a, session, found := sessionOf(j.ledger.Agent.Process); found {
 		if s, err := wake.OfSession(ctx, a, session, j.dir()); err == nil {
 			summary = s.String()
 		}
@@ -38,151 +39,139 @@ func (j *job) firstMessage(ctx context.Context, file string) (string, error) {
 	if handoff == "" && summary == "" {
 		return "", errors.New("the pane has no transcript to make a summary from")
 	}
-	return nudge.Clean(nudge.Handoff(handoff, summary))
+	return message.Clean(message.Handoff(handoff, summary))
 }
 
-// heir is the program that takes this pane's place.
-func (j *job) heir() (terminal.Program, error) {
-	t := j.Ledger.Tenant
-	p := terminal.Program{Argv: t.Command, Dir: t.Dir, Env: t.Env}
+// successorProgram is the program that takes this pane's place.
+func (j *job) successorProgram() (terminal.Program, error) {
+	process := j.ledger.Agent.Process
+	p := terminal.Program{Argv: process.Command, Dir: process.Dir, Env: process.Env}
 	switch {
-	case t.Agent == "":
+	case process.Name == "":
 		return p, errors.New("no agent has been seen in the pane; if a wrapper hides it, run `on --agent` first")
-	case len(t.Command) == 0:
-		return p, fmt.Errorf("the pane's command line does not show how %s was started", t.Agent)
-	case j.Agent != nil:
-		p.Env = j.Environ()
+	case len(process.Command) == 0:
+		return p, fmt.Errorf("the pane's command line does not show how %s was started", process.Name)
+	case j.view.Agent != nil:
+		p.Env = j.view.Environ()
 	}
 	return p, nil
 }
 
+var errSuccessorEnded = errors.New("the successor ended before it took the handoff")
+
 // handOver takes a handover as far as it will go. Each step can be taken again
 // after a crash: the tag finds the successor, and its ledger knows the message.
 func (j *job) handOver(ctx context.Context) error {
-	l := j.Ledger
-	if l.Handover == nil {
-		l.Handover, l.Settled = &Succession{File: l.Handoff, Tag: newID()}, j.Turn
-	}
-	h := l.Handover
-	abandon := func(err error) error {
-		l.Handover, l.Trouble = nil, trouble("failed"+h.Tag, "the handover failed: "+err.Error(), "this pane stays on the watch")
-		return err
-	}
-	id, err := j.server.Tagged(ctx, h.Tag)
+	successor := j.plan.Successor
+	j.record(rules.Outcome{What: rules.AboutToHandOver})
+	id, err := j.server.Tagged(ctx, successor.Tag)
 	if err != nil {
 		return err
 	}
+	if id == "" && successor.Launched {
+		return j.abandon(errSuccessorEnded)
+	}
+	text := sync.OnceValues(func() (string, error) { return j.firstMessage(ctx, successor.File) })
 	wait := clock.Shorten(j.watcher.settings.CallTimeout.Duration / 10)
-	if id == "" || failpoint.Off(failpoint.Tag) {
-		if h.Launched && id == "" {
-			return abandon(errSuccessorEnded)
+	if id == "" {
+		if _, err := text(); err != nil {
+			return j.abandon(err)
 		}
-		program, err := j.heir()
-		if err == nil {
-			_, err = j.firstMessage(ctx, h.File)
-		}
+		id, err = j.launchSuccessor(ctx)
 		if err != nil {
-			return abandon(err)
-		}
-		if err := j.save(ctx); err != nil {
 			return err
 		}
-		program.Tag, wait = h.Tag, j.watcher.sendTimeout()/2
-		failpoint.Reach(failpoint.BeforeLaunch, j.Pane.ID)
-		if id, err = j.server.Beside(ctx, j.Pane.ID, program); errors.Is(err, terminal.ErrHung) {
-			return err // it may yet start
-		} else if err != nil {
-			return abandon(err)
-		}
-		failpoint.Reach(failpoint.AfterLaunch, j.Pane.ID)
+		wait = j.watcher.sendTimeout() / 2
 	}
-	h.Launched = true
+	j.record(rules.Outcome{What: rules.SuccessorLaunched})
 
-	next, err := j.watcher.open(ctx, j.server, id, l.Named)
+	next, err := j.watcher.open(ctx, j.server, id, j.ledger.Orders.Named)
 	if err == nil {
-		err = j.brief(ctx, next, wait)
+		err = next.brief(ctx, text, wait)
 	}
-	switch {
-	case errors.Is(err, terminal.ErrNoPane), errors.Is(err, errSuccessorEnded):
-		return abandon(errSuccessorEnded)
-	case err != nil:
-		key := h.Tag
-		if next != nil && next.State == agent.Blocked {
-			key += next.Turn
-		}
-		if l.Trouble == nil || !strings.HasPrefix(l.Trouble.Key, key) {
-			l.Trouble = trouble(key, fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", id, err),
-				"see to that pane, and the next pass or `handover` goes on; or close it to call the handover off")
-		}
-		return err
+	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
+		return j.abandon(errSuccessorEnded)
 	}
-	return j.swap(ctx, next)
-}
-
-var errSuccessorEnded = errors.New("the successor ended before it took the handoff")
-
-// brief gives the successor its first message, unless it has had it.
-func (j *job) brief(ctx context.Context, next *job, wait time.Duration) error {
-	next.grace = clock.Shorten(j.watcher.settings.CallTimeout.Duration / 2)
-	if next.trackSending(); !next.Ledger.Sent.IsZero() {
-		return nil
-	}
-	if sending := next.Ledger.Sending; sending != nil {
-		return errors.Join(next.finish(ctx), next.save(ctx))
-	}
-	if next.Ledger.unwind(j.now); next.Ledger.resting(j.now) {
-		return errors.Join(fmt.Errorf("it was not submitted %d times", maxFailures), next.save(ctx))
-	}
-	door, err := next.door().Ready(ctx, wait)
-	if next.View = door.Seen; err != nil {
-		return err
-	}
-	switch {
-	case next.State == agent.Ended:
-		return errSuccessorEnded
-	case next.State == agent.Blocked:
-		return fmt.Errorf(`it is blocked on a dialog: "%s"`, cmp.Or(next.Question, next.Reason))
-	case !next.State.Typable():
-		return fmt.Errorf("it is %s: %s", next.State, next.Reason)
-	}
-	text, err := j.firstMessage(ctx, j.Ledger.Handover.File)
 	if err != nil {
+		waits := rules.Outcome{What: rules.SuccessorWaits, Why: fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", id, err)}
+		if next != nil && next.seen.State == agent.Blocked {
+			waits.Dialog = next.seen.Turn
+		}
+		j.record(waits)
 		return err
 	}
-	return errors.Join(next.send(ctx, Sending{Step: Send}, text), next.save(ctx))
-}
-
-// swap puts the successor on the watch and takes this pane off, in one step.
-func (j *job) swap(ctx context.Context, next *job) error {
-	old, l := j.Ledger, next.Ledger
-	l.Orders, l.Bookmarks, l.Rings = old.Orders, old.Bookmarks, old.Rings
-	l.Chain++
-	l.Tenant = Tenant{Dir: old.Tenant.Dir, Command: old.Tenant.Command}
-	next.trackTenant()
 	next.events = nil
-	next.logAs(history.HandedOver, agent.Working, "from "+j.Pane.ID)
-	failpoint.Reach(failpoint.BeforeSwap, j.Pane.ID)
+	next.keep(rules.Succeed(j.ledger, next.ledger, next.seen, j.pane().ID, clock.Now()))
+	failpoint.Reach(failpoint.BeforeSwap, j.pane().ID)
 	return j.passOn(ctx, next)
 }
 
-// passOn moves the watch from this pane to another.
-func (j *job) passOn(ctx context.Context, next *job) error {
-	l := next.Ledger
-	if l.Line, l.Label = cmp.Or(l.Line, newID()), On; j.Ledger.Label == Info {
-		l.Label = Info
+func (j *job) abandon(why error) error {
+	j.record(rules.Outcome{What: rules.HandoverFailed, Why: why.Error()})
+	return why
+}
+
+func (j *job) launchSuccessor(ctx context.Context) (string, error) {
+	program, err := j.successorProgram()
+	if err != nil {
+		return "", j.abandon(err)
 	}
-	for topic, key := range j.Ledger.Told {
-		if strings.HasPrefix(string(topic), string(aboutConf)) {
-			next.told(Notice{Topic: topic, Key: key})
+	if err := j.save(ctx); err != nil {
+		return "", err
+	}
+	program.Tag = j.plan.Successor.Tag
+	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
+	id, err := j.server.Beside(ctx, j.pane().ID, program)
+	switch {
+	case errors.Is(err, terminal.ErrHung):
+		return "", err // it may yet start
+	case err != nil:
+		return "", j.abandon(err)
+	}
+	failpoint.Reach(failpoint.AfterLaunch, j.pane().ID)
+	return id, nil
+}
+
+// brief gives a successor its first message, waiting at most so long for its box.
+func (j *job) brief(ctx context.Context, text func() (string, error), wait time.Duration) error {
+	j.keep(rules.Settle(j.ledger, j.seen, j.now))
+	if j.ledger.AwaitsBriefing(j.now) {
+		ready, err := j.sender().Ready(ctx, wait)
+		if err != nil {
+			return err
+		}
+		j.observe(ready.Seen)
+		if j.seen.State == agent.Ended {
+			return errSuccessorEnded
 		}
 	}
-	j.successor, j.Ledger.Trouble, next.stored = next, nil, l.encode()
-	if err := j.release(ctx, "", terminal.Keep(next.Pane), terminal.SetLedger(next.Pane, next.stored), terminal.SetLabel(next.Pane, string(l.Label))); err != nil {
+	plan, err := rules.PlanBriefing(j.ledger, j.seen, j.now)
+	if err == nil && plan.Step == rules.Send {
+		plan.Message.Text, err = text()
+	}
+	j.plan = plan
+	if err == nil && plan.Step != rules.Nothing {
+		err = j.send(ctx, clock.Shorten(j.watcher.settings.CallTimeout.Duration/2))
+	}
+	return errors.Join(err, j.save(ctx))
+}
+
+// passOn puts next on the watch and takes this pane off, in one step.
+func (j *job) passOn(ctx context.Context, next *job) error {
+	encoded, err := next.ledger.Encode()
+	if err != nil {
+		return err
+	}
+	j.successor = next
+	pane, label := next.pane(), string(next.ledger.Watch.Label)
+	if err := j.release(ctx, "", terminal.Keep(pane), terminal.SetLedger(pane, encoded), terminal.SetLabel(pane, label)); err != nil {
 		j.successor = nil
 		return err
 	}
-	// At once, so that a kill does not leave the line of work off the roster. The
-	// end of the pass does it again, and reports a failure.
+	next.stored = encoded
+	j.record(rules.Outcome{What: rules.PassedOn})
+	// This is done at once, so that a kill does not leave the line of work off the
+	// roster. The end of the pass does it again, and reports a failure.
 	_ = next.enrol(rosterOf(j.server.Socket), nil)
 	return nil
 }

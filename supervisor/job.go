@@ -1,3 +1,5 @@
+// Package supervisor is the pass. It gathers what there is to know of each watched
+// pane, asks package rules what to do, carries that out, and stores the result.
 package supervisor
 
 import (
@@ -9,56 +11,39 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
-	"github.com/practice-watch/practice-watch/nudge"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // job is one pane's way through a pass or a command.
 type job struct {
-	Facts
 	watcher *Watcher
 	server  terminal.Server
 	now     time.Time
-	plan    Plan
-	before  baseline
-	// stamp stands for the sizes of its watched files.
-	stamp uint64
-	// err is why the plan was not carried out.
-	err error
-	// stored is the ledger as the pane has it.
+
+	view   witness.View
+	seen   rules.Observation
+	ledger rules.Ledger
+	plan   rules.Plan
+	// decidedOn is the ledger as it stood when the plan was made.
+	decidedOn rules.Ledger
+	// stored is the ledger's text as the pane has it.
 	stored string
+	// bellStamp stands for the sizes of the pane's watched files.
+	bellStamp uint64
+
+	// err is why the plan was not carried out.
+	err    error
 	events []history.Event
-	// successor has taken over, and this pane is off the watch.
-	successor *job
+	// released means that the pane has come off the watch. If another took its place, that is successor.
 	released  bool
-	// grace is extra time for an agent that has only just started.
-	grace time.Duration
-	// adopted means that it was put on the watch by hand since the last pass.
-	adopted bool
-	// quiet means that its label is as it was, with nothing to do or tell. Then encoded is the ledger to store.
-	quiet   bool
-	encoded string
-	// changed means that the pass has a new ledger to store.
-	changed bool
-	// broken means that the work on it panicked.
-	broken bool
+	successor *job
+	// panicked means that the work on this pane met a bug, and goes no further.
+	panicked bool
 }
 
 func (w *Watcher) newJob(server terminal.Server, pane terminal.Pane, now time.Time) *job {
-	j := &job{watcher: w, server: server, now: now, stored: pane.Ledger}
-	j.Pane, j.Ledger = pane, &Ledger{}
-	return j
-}
-
-// readLedger falls back on the spare copy if the first is damaged.
-func (j *job) readLedger(ctx context.Context) {
-	var err error
-	if j.Ledger, err = decodeLedger(j.stored); err != nil {
-		spare, _ := j.server.Spare(ctx, j.Pane.ID) // no spare is the same as a damaged one
-		if j.Ledger, err = decodeLedger(spare); err != nil || spare == "" {
-			j.Ledger = &Ledger{Damaged: true}
-		}
-	}
+	return &job{watcher: w, server: server, now: now, stored: pane.Ledger, view: witness.View{Pane: pane}}
 }
 
 // open starts a job on one pane, for a command.
@@ -69,55 +54,98 @@ func (w *Watcher) open(ctx context.Context, server terminal.Server, id string, n
 	}
 	j := w.newJob(server, pane, clock.Now())
 	j.readLedger(ctx)
-	j.Ledger.Named = cmp.Or(named, j.Ledger.Named)
-	j.View = witness.At(server.Socket, j.now).Observe(pane, j.Ledger.known())
+	j.ledger.Orders.Named = cmp.Or(named, j.ledger.Orders.Named)
+	j.observe(witness.At(server.Socket, j.now).Observe(pane, j.known()))
 	return j, nil
 }
 
-// consider goes from a look to a plan.
-func (j *job) consider() {
-	j.track()
-	j.gather()
-	j.plan = Decide(j.Facts, j.watcher.policy, j.now)
-	j.before = j.baseline()
+func (j *job) pane() terminal.Pane { return j.view.Pane }
+
+func (j *job) dir() string { return cmp.Or(j.ledger.Agent.Process.Dir, j.view.Dir) }
+
+// readLedger falls back on the spare copy if the first is damaged.
+func (j *job) readLedger(ctx context.Context) {
+	ledger, err := rules.Decode(j.stored)
+	if err != nil {
+		spare, _ := j.server.Spare(ctx, j.pane().ID) // no spare is the same as a damaged one
+		ledger, err = rules.Decode(spare)
+		ledger.Watch.Damaged = ledger.Watch.Damaged || err != nil || spare == ""
+	}
+	j.ledger = ledger
 }
 
-func (j *job) decision() decision { return decision{j.Facts, j.watcher.policy, j.now} }
+func (j *job) advance() { j.keep(rules.Advance(j.ledger, j.seen, j.watcher.policy, j.now)) }
 
-func (j *job) door() nudge.Door {
-	return nudge.Door{Server: j.server, Known: j.Ledger.known(), Seen: j.View, Grace: j.grace}
+// consider goes from a look to a plan. It changes only memory, so a dry run does it too.
+func (j *job) consider() {
+	j.advance()
+	j.seen.Project = j.readProject()
+	j.advance()
+	j.plan, j.decidedOn = rules.Decide(j.ledger, j.seen, j.watcher.policy, j.now), j.ledger
+}
+
+func (j *job) record(outcome rules.Outcome) {
+	j.keep(rules.Record(j.ledger, j.plan, outcome, clock.Now()))
+}
+
+// recordAndSave stores an outcome at once, for a step that must not be repeated after a kill.
+func (j *job) recordAndSave(ctx context.Context, outcome rules.Outcome, others ...terminal.Change) error {
+	j.record(outcome)
+	return j.save(ctx, others...)
+}
+
+// keep takes the ledger and the events that a rule returned.
+func (j *job) keep(ledger rules.Ledger, events []rules.Event) {
+	j.ledger = ledger
+	process := ledger.Agent.Process
+	for _, e := range events {
+		logged := history.Event{
+			At: e.At, Kind: e.Kind, State: e.State, Text: e.Text, Socket: j.server.Socket, Pane: j.pane().ID, Dir: j.dir(),
+			Agent: process.Name, SessionID: process.SessionID, Transcript: process.Transcript, Context: j.seen.Record.Context,
+		}
+		if e.State == j.seen.State {
+			logged.Words = j.seen.LastWords
+		}
+		j.events = append(j.events, logged)
+	}
+}
+
+// logged is the events, under a line of work that may have been named after the first of them.
+func (j *job) logged() []history.Event {
+	for i := range j.events {
+		j.events[i].Line = j.ledger.Orders.WorkID
+	}
+	return j.events
 }
 
 // save stores the ledger now, along with any other changes.
 func (j *job) save(ctx context.Context, others ...terminal.Change) error {
-	encoded := j.Ledger.encode()
-	if err := j.server.Save(ctx, append(others, terminal.SetLedger(j.Pane, encoded))...); err != nil {
+	encoded, err := j.ledger.Encode()
+	if err != nil {
+		return err
+	}
+	if err := j.server.Save(ctx, append(others, terminal.SetLedger(j.pane(), encoded))...); err != nil {
 		return err
 	}
 	j.stored = encoded
 	return nil
 }
 
-func (j *job) dir() string { return cmp.Or(j.Ledger.Tenant.Dir, j.Dir) }
-
-func (j *job) log(kind history.Kind, text string) { j.logAs(kind, j.State, text) }
-
-func (j *job) logAs(kind history.Kind, state agent.State, text string) {
-	t := j.Ledger.Tenant
-	e := history.Event{
-		At: clock.Now(), Kind: kind, Socket: j.server.Socket, Pane: j.Pane.ID, Dir: j.dir(), Agent: t.Agent,
-		State: state, SessionID: t.SessionID, Transcript: t.Transcript, Context: j.Record.Context, Text: text,
+// release takes the pane off the watch, in one step with any other changes.
+func (j *job) release(ctx context.Context, why string, others ...terminal.Change) error {
+	change, err := j.server.Release(ctx, j.pane())
+	if err != nil {
+		return err
 	}
-	if state == j.State {
-		e.Words = j.LastWords
+	// The roster goes first, because no pass comes back to a pane that is off the watch.
+	// After a kill it would stay on the roster, and be reported when it is closed.
+	rosterOf(j.server.Socket).remove(memberName(j.pane()))
+	if err := j.server.Save(ctx, append(others, change)...); err != nil {
+		return err
 	}
-	j.events = append(j.events, e)
-}
-
-// logged is the events, under a line of work that may have been named after the first.
-func (j *job) logged() []history.Event {
-	for i := range j.events {
-		j.events[i].Line = j.Ledger.Line
+	j.released = true
+	if j.ledger.Watch.Label != rules.Off && j.successor == nil {
+		j.keep(j.ledger, []rules.Event{{At: clock.Now(), Kind: history.Released, State: j.seen.State, Text: why}})
 	}
-	return j.events
+	return nil
 }

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,13 +14,14 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // Preview is a pass that changes nothing at all, and takes no lock.
 func (w *Watcher) Preview(ctx context.Context) Result {
 	now := clock.Now()
-	return w.result(w.surveys(ctx, terminal.Own, now), now, false)
+	return w.result(w.surveys(ctx, now), now, false)
 }
 
 // atOnce is how many panes are sent to side by side. A send mostly waits.
@@ -36,19 +36,11 @@ func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, err
 	}
 	defer unlock()
 	now := clock.Now()
-	surveys := w.surveys(ctx, terminal.Presumed, now)
-	var due []*job
-	for _, s := range surveys {
-		for _, j := range s.jobs {
-			if j.plan.Step != Nothing {
-				due = append(due, j)
-			}
-		}
-	}
-	eachJob(due, atOnce, func(j *job) { j.err = j.apply(ctx) })
+	surveys := w.surveys(ctx, now)
+	eachJob(jobsOf(surveys), atOnce, func(j *job) { j.err = j.apply(ctx) })
 	result := w.result(surveys, now, true)
 	result.Problems = append(result.Problems, w.conclude(ctx, surveys, now)...)
-	w.listen(surveys)
+	w.cacheBells(jobsOf(surveys))
 	if err := touch(statePath(lastPassFile), clock.Now()); err != nil {
 		result.Problems = append(result.Problems, err)
 	}
@@ -84,8 +76,9 @@ func (w *Watcher) conclude(ctx context.Context, surveys []*survey, now time.Time
 	last := LastPass()
 	for _, s := range surveys {
 		events = append(events, w.unseen(s, last, now)...)
-		logged, err := s.record(ctx, taken && !failpoint.Off(failpoint.Once), now)
-		if events = append(events, logged...); err != nil {
+		logged, err := s.record(ctx, taken, now)
+		events = append(events, logged...)
+		if err != nil {
 			problems = append(problems, err)
 		}
 	}
@@ -118,14 +111,9 @@ func (w *Watcher) unseen(s *survey, last, now time.Time) (events []history.Event
 // silence is how long tmux may fail to answer before the owner hears of it.
 const silence = 10 * time.Minute
 
-func (s *survey) unreachable() bool { return s.err != nil && !errors.Is(s.err, terminal.ErrDown) }
-
 func (s *survey) silentTooLong(now time.Time) bool {
 	return s.unreachable() && s.names[silentFile] && now.Sub(modified(s.roster.path(silentFile))) >= silence
 }
-
-// lost means that the whole server has gone, with watched panes in it.
-func (s *survey) lost() bool { return s.err != nil && len(s.gone) > 0 }
 
 func (s *survey) loss() string {
 	if s.lost() {
@@ -137,7 +125,7 @@ func (s *survey) loss() string {
 func (s *survey) alerts(now time.Time) []alert.Alert {
 	var alerts []alert.Alert
 	if s.silentTooLong(now) {
-		alerts = append(alerts, alert.Alert{What: fmt.Sprintf("nothing has been watched for %s: %v", span(silence), s.err), Do: "look at tmux"})
+		alerts = append(alerts, alert.Alert{What: fmt.Sprintf("nothing has been watched for %.0f min: %v", silence.Minutes(), s.err), Do: "look at tmux"})
 	}
 	for _, name := range s.gone {
 		alerts = append(alerts, alert.Alert{Project: projectOf(s.roster.read(name).Dir), Pane: paneOf(name), What: s.loss(), Do: "start it again if it was not finished"})
@@ -146,8 +134,8 @@ func (s *survey) alerts(now time.Time) []alert.Alert {
 		}
 	}
 	for _, j := range s.jobs {
-		for _, n := range j.owed() {
-			alerts = append(alerts, alert.Alert{Project: projectOf(j.dir()), Pane: j.Pane.ID + " " + j.Pane.Place, What: n.What, Do: n.Do, Quiet: n.Quiet})
+		for _, n := range j.ledger.Owed(j.plan) {
+			alerts = append(alerts, alert.Alert{Project: projectOf(j.dir()), Pane: j.pane().ID + " " + j.pane().Place, What: n.What, Do: n.Do, Quiet: n.Quiet})
 		}
 	}
 	return alerts
@@ -208,36 +196,25 @@ func (s *survey) recordSilence(told bool, now time.Time) error {
 	return nil
 }
 
-func (s *survey) members() (n int) {
-	for name := range s.names {
-		if isMember(name) {
-			n++
-		}
-	}
-	return n
-}
-
 // settle notes the alerts that went out, and returns what is left to store on the pane.
 func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) {
-	if !j.quiet {
-		if told {
-			for _, n := range j.owed() {
-				j.told(n)
-				j.log(history.Alerted, n.What)
-			}
-			if j.plan.Step == Release {
-				return nil, j.release(ctx, "done")
-			}
-		}
-		j.encoded = j.Ledger.encode()
+	if told {
+		j.record(rules.Outcome{What: rules.Alerted})
 	}
-	if j.released || j.encoded == j.stored {
-		return nil, nil
+	if told && j.plan.Step == rules.Release {
+		return nil, j.release(ctx, "done")
 	}
-	j.changed = true
-	changes := []terminal.Change{terminal.SetLedger(j.Pane, j.encoded)}
-	if j.adopted {
-		changes = append(changes, terminal.Keep(j.Pane))
+	encoded, err := j.ledger.Encode()
+	if err != nil || j.released || encoded == j.stored {
+		return nil, err
+	}
+	j.stored = encoded
+	if j.ledger.Handover.Asked {
+		panenote.Take(j.view.Session.ID) // a hook must not ask again
+	}
+	changes := []terminal.Change{terminal.SetLedger(j.pane(), encoded)}
+	if old, _ := rules.Decode(j.pane().Ledger); old.Watch.Label == rules.Off { // it was put on the watch by hand
+		changes = append(changes, terminal.Keep(j.pane()))
 	}
 	return changes, nil
 }

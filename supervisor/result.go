@@ -10,6 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/nudge"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // Result is what a pass found, and did or would do.
@@ -25,35 +26,38 @@ type Result struct {
 
 // Entry is one watched pane. docs/reference/commands.md describes the fields.
 type Entry struct {
-	Pane          string      `json:"pane"`
-	Agent         agent.Name  `json:"agent"`
-	State         agent.State `json:"state"`
-	Action        Action      `json:"action"`
-	Reason        string      `json:"reason"`
-	IdleSeconds   int         `json:"idle_seconds"`
-	Nudges        int         `json:"nudges"`
-	ContextTokens int         `json:"context_tokens"`
+	Pane          string       `json:"pane"`
+	Agent         agent.Name   `json:"agent"`
+	State         agent.State  `json:"state"`
+	Action        rules.Action `json:"action"`
+	Reason        string       `json:"reason"`
+	IdleSeconds   int          `json:"idle_seconds"`
+	Nudges        int          `json:"nudges"`
+	ContextTokens int          `json:"context_tokens"`
 
-	Step Step `json:"step"`
+	Step rules.Step `json:"step"`
+	Row  rules.Row  `json:"row,omitempty"`
+	// Text is the message that the step types, with any key masked.
+	Text string `json:"text,omitempty"`
 	// Error is why the step did not succeed.
-	Error    string    `json:"error,omitempty"`
-	Next     Step      `json:"next,omitempty"`
-	NextAt   time.Time `json:"next_at,omitzero"`
-	Since    time.Time `json:"since,omitzero"`
-	ResetsAt time.Time `json:"resets_at,omitzero"`
-	Question string    `json:"question,omitempty"`
+	Error    string     `json:"error,omitempty"`
+	Next     rules.Step `json:"next,omitempty"`
+	NextAt   time.Time  `json:"next_at,omitzero"`
+	Since    time.Time  `json:"since,omitzero"`
+	ResetsAt time.Time  `json:"resets_at,omitzero"`
+	Question string     `json:"question,omitempty"`
 	// NeedsPerson means that nothing more will happen until someone comes.
 	NeedsPerson bool `json:"needs_person"`
 
-	Label     Label     `json:"label"`
-	Until     time.Time `json:"until,omitzero"`
-	Revive    bool      `json:"revive,omitempty"`
-	Line      string    `json:"line,omitempty"`
-	Socket    string    `json:"socket"`
-	Place     string    `json:"place,omitempty"`
-	Project   string    `json:"project,omitempty"`
-	Dir       string    `json:"dir,omitempty"`
-	MaxNudges int       `json:"max_nudges"`
+	Label     rules.Label `json:"label"`
+	Until     time.Time   `json:"until,omitzero"`
+	Revive    bool        `json:"revive,omitempty"`
+	Line      string      `json:"line,omitempty"`
+	Socket    string      `json:"socket"`
+	Place     string      `json:"place,omitempty"`
+	Project   string      `json:"project,omitempty"`
+	Dir       string      `json:"dir,omitempty"`
+	MaxNudges int         `json:"max_nudges"`
 	// HandoverAt is the context at which a handover is asked for.
 	HandoverAt int `json:"handover_tokens,omitempty"`
 
@@ -86,8 +90,9 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 			r.watching = r.watching || s.members() > 0
 		}
 		if s.lost() {
+			r.Failed = true
 			// Where alerts go to stderr, that alert is this line.
-			if r.Failed = true; !applied || alert.Journalled() {
+			if !applied || alert.Journalled() {
 				r.Problems = append(r.Problems, errors.New(s.loss()))
 			}
 			continue
@@ -95,13 +100,13 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 		for _, name := range s.gone {
 			m := s.roster.read(name)
 			r.Panes = append(r.Panes, Entry{
-				Pane: paneOf(name), Agent: m.Agent, State: agent.Ended, Action: ActionAlert, Step: Tell, Reason: s.loss(), Since: stamp(now), NeedsPerson: true,
-				Label: On, Line: m.Line, Socket: s.server.Socket, Project: projectOf(m.Dir), Dir: m.Dir, MaxNudges: w.policy.MaxNudges,
+				Pane: paneOf(name), Agent: m.Agent, State: agent.Ended, Action: rules.ActionAlert, Step: rules.Tell, Reason: s.loss(), Since: stamp(now), NeedsPerson: true,
+				Label: rules.On, Line: m.Line, Socket: s.server.Socket, Project: projectOf(m.Dir), Dir: m.Dir, MaxNudges: w.policy.MaxNudges,
 			})
 		}
 		for _, j := range s.jobs {
 			r.Panes = append(r.Panes, j.entry())
-			r.watching = r.watching || j.plan.Step != Release && (!j.Pane.Dead || j.plan.Step != Nothing)
+			r.watching = r.watching || j.plan.Step != rules.Release && (!j.pane().Dead || j.plan.Step != rules.Nothing)
 		}
 	}
 	if !reached && !r.Failed && len(r.Panes) == 0 {
@@ -112,66 +117,53 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
-// baseline is the part of an entry that applying the plan would overwrite.
-type baseline struct {
-	state           agent.State
-	since, resetsAt time.Time
-	needsPerson     bool
-	finishing       Step
-}
-
-func (j *job) baseline() baseline {
-	l := j.Ledger
-	b := baseline{state: j.State, since: l.Since}
-	if l.Sending != nil {
-		b.finishing = l.Sending.Step
-	}
-	if j.Limit != nil {
-		b.resetsAt = l.Limit.ResetsAt
-	}
-	// A pane needs a person if, with no alert given yet, its row would be one.
-	fresh := *l
-	fresh.Told = nil
-	d := j.decision()
-	d.Ledger = &fresh
-	row := d.row()
-	b.needsPerson = row.Step == Hold || l.stuck() || l.Trouble != nil && (l.Handover != nil || l.Failures >= maxFailures) ||
-		row.Step == Tell && (l.Label != Waits || j.State != agent.Working)
-	return b
-}
-
 func (j *job) entry() Entry {
-	l, step := j.Ledger, j.plan.Step
+	l, seen, plan := j.ledger, j.seen, j.plan
 	e := Entry{
-		Pane: j.Pane.ID, Agent: l.Tenant.Agent, State: j.before.state, Action: step.Action(), Reason: mask.Secrets(j.plan.Reason),
-		Nudges: l.Nudges, ContextTokens: j.Record.Context,
-		Step: step, Next: j.plan.Next, NextAt: stamp(j.plan.At), Since: stamp(j.before.since), ResetsAt: stamp(j.before.resetsAt),
-		Question: mask.Secrets(j.Question), NeedsPerson: j.before.needsPerson,
-		Label: l.Label, Until: stamp(l.Until), Revive: l.Revive, Line: l.Line, Socket: j.server.Socket, Place: j.Pane.Place, Project: projectOf(j.dir()), Dir: j.dir(),
-		MaxNudges: j.watcher.policy.MaxNudges, HandoverAt: j.decision().handoverMark(),
-		Problems: j.problems(), Screen: j.Pane.Capture,
+		Pane: j.pane().ID, Agent: cmp.Or(l.Agent.Process.Name, l.Orders.Named), State: seen.State, Since: stamp(j.decidedOn.Turn.Since),
+		Question: mask.Secrets(seen.Question), ContextTokens: seen.Record.Context, HandoverAt: j.watcher.policy.HandoverAt(seen),
+
+		Action: plan.Step.Action(), Step: plan.Step, Row: plan.Row, Reason: mask.Secrets(plan.Reason), Text: mask.Secrets(plan.Message.Text),
+		Next: plan.Next, NextAt: stamp(plan.At), NeedsPerson: plan.NeedsPerson,
+
+		Label: l.Watch.Label, Until: stamp(l.Orders.Until), Revive: l.Orders.Revive, Line: l.Orders.WorkID,
+		Nudges: l.Nudges.Count, MaxNudges: j.watcher.policy.MaxNudges,
+		Socket: j.server.Socket, Place: j.pane().Place, Project: projectOf(j.dir()), Dir: j.dir(), Screen: j.pane().Capture,
 	}
-	e.Agent = cmp.Or(e.Agent, l.Named)
 	if e.State.Typable() {
-		e.IdleSeconds = int(j.now.Sub(j.before.since).Seconds())
+		e.IdleSeconds = int(j.now.Sub(j.decidedOn.Turn.Since).Seconds())
 	}
-	if step == Finish {
-		e.Action = j.before.finishing.Action()
+	if deadline := j.decidedOn.Limit.Deadline; seen.Limit != nil && deadline != nil {
+		e.ResetsAt = stamp(deadline.ResetsAt)
+	}
+	if plan.Step == rules.Finish {
+		e.Action = j.decidedOn.Delivery.Sending.Step.Action()
 	}
 	if j.err != nil {
 		e.Error = mask.Secrets(j.err.Error())
 		if errors.As(j.err, &nudge.Declined{}) {
-			e.Action, e.Reason = ActionNone, e.Error
+			e.Action, e.Reason = rules.ActionNone, e.Error
 		}
-		if len(j.owed()) > 0 {
-			e.Action = ActionAlert
+		if len(l.Owed(plan)) > 0 {
+			e.Action = rules.ActionAlert
 		}
 	}
-	if c := j.Bells; len(c.Bells)+len(c.ContextPercents)+len(c.Problems) > 0 || c.IdleAfter > 0 || c.Pointer != "" {
-		e.Bells = &Bells{c.Home, c.Pointer, c.Bells, j.Poll.Files, c.IdleAfter.Minutes(), l.Armed, c.RetireStep, c.ContextPercents}
+	if seen.Project != nil {
+		e.Problems, e.Bells = seen.Project.Problems(), bellsOf(seen.Project, l)
 	}
 	return e
 }
 
+// bellsOf is nil for a project that has no doorbells or marks.
+func bellsOf(p *rules.Project, l rules.Ledger) *Bells {
+	c := p.Bells
+	if len(c.Bells)+len(c.ContextPercents)+len(c.Problems) == 0 && c.IdleAfter == 0 && c.Pointer == "" {
+		return nil
+	}
+	return &Bells{c.Home, c.Pointer, c.Bells, p.Poll.Files, c.IdleAfter.Minutes(), l.Bells.IdleArmed, c.RetireStep, c.ContextPercents}
+}
+
 // AtWork reports whether the pane's night is still going.
-func (e Entry) AtWork() bool { return e.State == agent.Working || e.Label == On && !e.NeedsPerson }
+func (e Entry) AtWork() bool {
+	return e.State == agent.Working || e.Label == rules.On && !e.NeedsPerson
+}

@@ -3,78 +3,61 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
-	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // revive starts a crashed agent again on the same session: in its own pane if
 // that is dead, and beside it if a shell has it, since a shell is never typed into.
 func (j *job) revive(ctx context.Context) error {
-	l, t := j.Ledger, j.Ledger.Tenant
-	tag := l.Line + witness.Hash(fmt.Sprint(t.ID.PID, "-", t.ID.Birth))
-	t.ID = witness.Identity{}
-	id, err := j.server.Tagged(ctx, tag)
+	id, err := j.server.Tagged(ctx, j.plan.Revival.Tag)
 	switch {
 	case err != nil:
 		return err
 	case id != "": // a pass that was killed has launched it
-	case !j.decision().revivable():
-		l.Since = j.now // no longer reviving, so the next pass tells the owner
+	case !j.plan.Revival.Allowed:
+		j.record(rules.Outcome{What: rules.NotRevived})
 		return errors.New("the agent was not started again")
 	default:
-		if id, err = j.relaunch(ctx, t, tag); id == "" {
-			return err
-		}
+		id, err = j.relaunch(ctx)
 	}
-	next, err := j.watcher.open(ctx, j.server, id, l.Named)
+	if id == "" {
+		return err
+	}
+	next, err := j.watcher.open(ctx, j.server, id, j.ledger.Orders.Named)
 	if err != nil {
 		return err
 	}
-	next.Ledger = &Ledger{Orders: l.Orders, Tenant: t, Nudges: l.Nudges, Revivals: l.Revivals, Bookmarks: l.Bookmarks, Rings: l.Rings, Marked: l.Marked}
+	next.ledger = rules.Revived(j.ledger, next.seen, next.now)
 	return j.passOn(ctx, next)
 }
 
 // relaunch returns the new pane, if it had to open one.
-func (j *job) relaunch(ctx context.Context, t Tenant, tag string) (string, error) {
-	l := j.Ledger
-	// Counted first, so that neither a crash nor a failure can pass the cap.
-	l.Revivals, l.Respawning = append(l.Revivals, j.now), j.Pane.PID
-	if err := j.save(ctx); err != nil {
+func (j *job) relaunch(ctx context.Context) (string, error) {
+	if err := j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToRevive}); err != nil {
 		return "", err
 	}
-	failpoint.Reach(failpoint.BeforeLaunch, j.Pane.ID)
-	l.Respawning = 0 // from here on, even a failure counts
-	a, _, _ := t.session()
-	argv, err := witness.Resumed(a, t.Command, t.Dir, t.SessionID)
+	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
+	process := j.ledger.Agent.Process
+	j.record(rules.Outcome{What: rules.Relaunching})
+	a, _, _ := sessionOf(process)
+	argv, err := witness.Resumed(a, process.Command, process.Dir, process.SessionID)
 	if err != nil {
 		return "", err
 	}
-	program := terminal.Program{Argv: argv, Dir: t.Dir, Env: t.Env}
-	j.log(history.Revived, j.Reason)
-	if j.Pane.Dead {
-		l.Tenant, l.Since = t, time.Time{}
-		return "", j.server.Respawn(ctx, j.Pane.ID, program)
+	program := terminal.Program{Argv: argv, Dir: process.Dir, Env: process.Env}
+	if j.plan.Revival.InPlace {
+		return "", j.server.Respawn(ctx, j.pane().ID, program)
 	}
-	program.Tag = tag
-	defer failpoint.Reach(failpoint.AfterLaunch, j.Pane.ID)
-	return j.server.Beside(ctx, j.Pane.ID, program)
-}
-
-// trackRevival takes back a revival that was counted by a pass that then died.
-func (j *job) trackRevival() {
-	l := j.Ledger
-	if j.Pane.Dead && j.Pane.PID == l.Respawning && len(l.Revivals) > 0 {
-		l.Revivals = l.Revivals[:len(l.Revivals)-1]
-	}
-	l.Respawning = 0
+	program.Tag = j.plan.Revival.Tag
+	defer failpoint.Reach(failpoint.AfterLaunch, j.pane().ID)
+	return j.server.Beside(ctx, j.pane().ID, program)
 }
 
 // storable picks the variables that a revived agent needs and that cannot be a key.

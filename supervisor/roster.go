@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
+	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // roster is what must outlive a pane: that it was there. It is a folder for
@@ -32,13 +34,13 @@ type member struct {
 const silentFile, silentToldFile = "silent", "silent-told"
 
 func rosterOf(socket string) roster {
-	return roster(filepath.Join(dirs.Rosters(), witness.Hash(url.PathEscape(socket))))
+	return roster(filepath.Join(dirs.Rosters(), fingerprint.Of(url.PathEscape(socket))))
 }
 
 func (r roster) path(name string) string { return filepath.Join(string(r), name) }
 
 // memberName has the server's id, because a restarted server uses pane ids again.
-func memberName(serverID, pane string) string { return serverID + pane }
+func memberName(pane terminal.Pane) string { return pane.ServerID + pane.ID }
 
 func paneOf(name string) string { return name[strings.IndexByte(name, '%'):] }
 
@@ -89,6 +91,11 @@ func touch(path string, at time.Time) error {
 	return errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, at, at))
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 func modified(path string) time.Time {
 	if info, err := os.Stat(path); err == nil {
 		return info.ModTime()
@@ -99,13 +106,14 @@ func modified(path string) time.Time {
 // enrol keeps a pane on the roster until it is released or its end has been
 // told. names is what r holds, as far as the caller has read it.
 func (j *job) enrol(r roster, names map[string]bool) error {
-	name, l := memberName(j.Pane.ServerID, j.Pane.ID), j.Ledger
-	over := j.released || l.Label == Off || l.State == agent.Ended && !j.decision().untold(j.decision().ended())
+	name, l := memberName(j.pane()), j.ledger
+	over := j.released || l.Watch.Label == rules.Off || l.EndIsKnown()
+	changed := j.stored != j.pane().Ledger
 	switch {
 	case over && names[name]:
 		r.remove(name)
-	case !over && (!names[name] || j.changed && r.read(name).Version == 0): // a full disk leaves it empty
-		return r.add(j.server.Socket, name, member{Line: l.Line, Dir: j.dir(), Agent: l.Tenant.Agent})
+	case !over && (!names[name] || changed && r.read(name).Version == 0): // a full disk leaves it empty
+		return r.add(j.server.Socket, name, member{Line: l.Orders.WorkID, Dir: j.dir(), Agent: l.Agent.Process.Name})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func parseSchedule(spec string) (cron.Schedule, error) {
@@ -37,7 +38,7 @@ func (w *Watcher) NextPass(after time.Time) time.Time { return w.schedule.Next(a
 const margin = 3 * time.Second
 
 // due is the next time at which a plan asks for a pass, or zero.
-func (r Result) due(steps ...Step) (first time.Time) {
+func (r Result) due(steps ...rules.Step) (first time.Time) {
 	for _, e := range r.Panes {
 		if at := e.NextAt.Add(margin); slices.Contains(steps, e.Next) && (first.IsZero() || at.Before(first)) {
 			first = at
@@ -47,7 +48,7 @@ func (r Result) due(steps ...Step) (first time.Time) {
 }
 
 // punctual are the steps that do not wait for the schedule's next tick.
-var punctual = []Step{Resume, CloseMenu, Retry, Ring, IdleMark}
+var punctual = []rules.Step{rules.Resume, rules.CloseMenu, rules.Retry, rules.Ring, rules.IdleMark}
 
 // Stay runs a pass, and then one at each punctual step's time within
 // WATCH_STAY_MIN. That is how a 5-minute timer resumes within a minute of a reset.
@@ -96,7 +97,7 @@ type Host struct {
 
 // Run passes on the schedule, when a punctual step is due, and when a watched file grows.
 func (w *Watcher) Run(ctx context.Context, host Host) error {
-	w.ears = map[string]*ear{}
+	w.bells = map[string]*bellCache{}
 	for first, wanted := true, true; wanted; first = false {
 		// Running takes the lock for an instant, so wait a little.
 		unlock, err := lock(ctx, runLock, 200*time.Millisecond)
@@ -149,7 +150,7 @@ func (w *Watcher) loop(ctx context.Context, host Host) (changed time.Time) {
 			}
 			host.Alive()
 			now := clock.Now()
-			if scheduled = !now.Before(tick) || now.Before(start); scheduled || !now.Before(next) || w.stirred() || !modified(statePath(changedFile)).Equal(changed) {
+			if scheduled = !now.Before(tick) || now.Before(start); scheduled || !now.Before(next) || w.bellsChanged() || !modified(statePath(changedFile)).Equal(changed) {
 				break
 			}
 		}

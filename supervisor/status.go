@@ -11,6 +11,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -44,17 +45,18 @@ func (w *Watcher) Explain(ctx context.Context, pane string, named agent.Name) (E
 	if err != nil {
 		return Entry{}, witness.View{}, err
 	}
-	if j.consider(); j.Ledger.Label == Off {
-		j.plan = do(Nothing, "the pane is not watched")
+	j.consider()
+	if j.ledger.Watch.Label == rules.Off {
+		j.plan = rules.Plan{Step: rules.Nothing, Reason: "the pane is not watched", NeedsPerson: j.plan.NeedsPerson}
 	}
-	return j.entry(), j.View, nil
+	return j.entry(), j.view, nil
 }
 
 // Sighting is a pane that runs an agent.
 type Sighting struct {
 	witness.View
 	Socket string
-	Label  Label
+	Label  rules.Label
 }
 
 // Sightings lists the panes that run an agent, watched or not, on every known server.
@@ -64,14 +66,14 @@ func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 	for _, server := range w.servers() {
 		// A server that cannot be asked has no panes to show, and Preview says why.
 		snap, _ := server.Look(ctx, func(pane terminal.Pane) bool {
-			return pane.Marked() || witness.RunnerOf(pane.PID, nil, witness.Identity{}).Agent != nil
+			return pane.Marked() || witness.RunnerOf(pane.PID, nil, agent.Identity{}).Agent != nil
 		})
 		observer := witness.At(server.Socket, now)
 		for _, pane := range snap.Panes {
 			j := w.newJob(server, pane, now)
 			j.readLedger(ctx)
-			if v := observer.Observe(pane, j.Ledger.known()); v.Agent != nil {
-				label, _ := readLabel(pane.Label)
+			if v := observer.Observe(pane, j.known()); v.Agent != nil {
+				label, _ := rules.ReadLabel(pane.Label)
 				found = append(found, Sighting{v, server.Socket, label})
 			}
 		}
@@ -86,9 +88,9 @@ func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir str
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	for _, s := range w.surveys(ctx, terminal.Own, clock.Now()) {
+	for _, s := range w.surveys(ctx, clock.Now()) {
 		for _, j := range s.jobs {
-			if j.Agent != nil && j.Agent.Name() == name && (j.Session.ID == sessionID || j.Session.ID == "" && j.Dir == dir) {
+			if v := j.view; v.Agent != nil && v.Agent.Name() == name && (v.Session.ID == sessionID || v.Session.ID == "" && v.Dir == dir) {
 				return true, nil
 			}
 		}

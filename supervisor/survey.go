@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -22,84 +23,77 @@ type survey struct {
 	// strays have a ledger, but their label was taken off by hand.
 	strays []*job
 	roster roster
-	names  map[string]bool
+	// names is what the roster held before the look.
+	names map[string]bool
 	// gone are the roster's names for panes that no longer exist.
 	gone []string
 }
 
 // surveys looks at every server side by side, so that a hung one delays no other.
-func (w *Watcher) surveys(ctx context.Context, labels terminal.Labels, now time.Time) []*survey {
+func (w *Watcher) surveys(ctx context.Context, now time.Time) []*survey {
 	servers := w.servers()
-	all := make([]*survey, len(servers))
-	each(len(servers), len(servers), func(i int) {
-		if all[i] = w.survey(ctx, servers[i], labels, now); !servers[i].Confirm(ctx, all[i].eventful()) {
-			all[i] = w.survey(ctx, servers[i], terminal.Own, now)
-		}
-	})
-	return all
+	surveys := make([]*survey, len(servers))
+	var group sync.WaitGroup
+	for i, server := range servers {
+		group.Go(func() { surveys[i] = w.survey(ctx, server, now) })
+	}
+	group.Wait()
+	return surveys
 }
 
-// eventful lists the panes where the pass would do more than keep its notes.
-func (s *survey) eventful() (panes []terminal.Pane) {
-	for _, j := range s.strays {
-		panes = append(panes, j.Pane)
+func jobsOf(surveys []*survey) (jobs []*job) {
+	for _, s := range surveys {
+		jobs = append(jobs, s.jobs...)
 	}
-	for _, j := range s.jobs {
-		if !j.quiet {
-			panes = append(panes, j.Pane)
-		}
-	}
-	return panes
+	return jobs
 }
 
-func (w *Watcher) survey(ctx context.Context, server terminal.Server, labels terminal.Labels, now time.Time) *survey {
+func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.Time) *survey {
 	s := &survey{server: server, roster: rosterOf(server.Socket)}
-	// Read first: a pane that goes on the watch after this must not look gone.
+	// The roster is read first, so that a pane which goes on the watch after this does not look gone.
 	s.names = s.roster.names()
 	var snap terminal.Snapshot
-	observer := witness.At(server.Socket, now)
-	jobs := map[string]*job{}
-	if _, err := os.Lstat(server.Socket); errors.Is(err, os.ErrNotExist) {
-		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
+	if exists(server.Socket) {
+		snap, s.err = server.Look(ctx, terminal.Pane.Marked)
 	} else {
-		snap, s.err = server.Survey(ctx, labels, func(panes []terminal.Pane) {
-			listed := make([]*job, len(panes))
-			for i, pane := range panes {
-				listed[i] = w.newJob(server, pane, now)
-				jobs[pane.ID] = listed[i]
-			}
-			// While tmux captures, it needs a core of its own.
-			eachJob(listed, runtime.GOMAXPROCS(0)-1, func(j *job) {
-				j.readLedger(ctx)
-				j.View = observer.Behind(j.Pane, j.Ledger.known())
-			})
-		})
+		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
 	}
 	if s.unreachable() {
 		return s
 	}
 	for name := range s.names {
-		if isMember(name) && (name != memberName(snap.ServerID, paneOf(name)) || !snap.Exists[paneOf(name)]) {
+		if isMember(name) && (name != snap.ServerID+paneOf(name) || !snap.Exists[paneOf(name)]) {
 			s.gone = append(s.gone, name)
 		}
 	}
 	slices.Sort(s.gone)
 	for _, pane := range snap.Panes {
-		j := jobs[pane.ID]
-		j.Pane = pane
-		if label, _ := readLabel(pane.Label); label != Off {
+		j := w.newJob(server, pane, now)
+		j.readLedger(ctx)
+		if label, _ := rules.ReadLabel(pane.Label); label != rules.Off {
 			s.jobs = append(s.jobs, j)
-		} else if j.Ledger.Label != Off || j.Ledger.Damaged {
+		} else if j.ledger.Watch.Label != rules.Off || j.ledger.Watch.Damaged {
 			s.strays = append(s.strays, j)
 		}
 	}
+	observer := witness.At(server.Socket, now)
 	eachJob(s.jobs, runtime.GOMAXPROCS(0), func(j *job) {
-		j.View = observer.Complete(j.View, j.Pane, j.Ledger.known())
-		label := j.Ledger.Label
+		j.observe(observer.Observe(j.pane(), j.known()))
 		j.consider()
-		if j.quiet = j.plan.Step == Nothing && len(j.owed()) == 0 && j.Ledger.Label == label; j.quiet {
-			j.encoded = j.Ledger.encode()
-		}
 	})
 	return s
+}
+
+func (s *survey) unreachable() bool { return s.err != nil && !errors.Is(s.err, terminal.ErrDown) }
+
+// lost means that the whole server has gone, with watched panes in it.
+func (s *survey) lost() bool { return s.err != nil && len(s.gone) > 0 }
+
+func (s *survey) members() (n int) {
+	for name := range s.names {
+		if isMember(name) {
+			n++
+		}
+	}
+	return n
 }

@@ -14,18 +14,18 @@ import (
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
-	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // Watcher runs passes and commands under one set of settings.
 type Watcher struct {
 	settings settings.Settings
-	policy   Policy
+	policy   rules.Policy
 	schedule cron.Schedule
 	alerts   *alert.Sender
-	// ears is nil except under `run`.
-	ears map[string]*ear
+	// bells is nil except under `run`.
+	bells map[string]*bellCache
 	// Server is the one that commands address. A pass also visits every other
 	// that has had a watched pane.
 	Server terminal.Server
@@ -43,9 +43,9 @@ func New(s settings.Settings) (*Watcher, error) {
 	}
 	return &Watcher{
 		settings: s, schedule: schedule, alerts: alerts, Server: terminal.New(terminal.Socket(s.Socket), s.CallTimeout.Duration),
-		policy: Policy{
+		policy: rules.Policy{
 			Quiet: s.Quiet.Duration, Stall: s.Stall.Duration, MaxNudges: int(s.MaxNudges),
-			ContextMark: int(s.ContextK) * 1000, Window: int(s.WindowK) * 1000, RingsPerHour: int(s.RingsPerHour),
+			HandoverTokens: int(s.ContextK) * 1000, Window: int(s.WindowK) * 1000, RingsPerHour: int(s.RingsPerHour),
 		},
 	}, nil
 }
@@ -79,9 +79,6 @@ func statePath(name string) string { return filepath.Join(dirs.State(), name) }
 
 // lock takes a lock file, waiting at most patience for it.
 func lock(ctx context.Context, name string, patience time.Duration) (unlock func(), err error) {
-	if failpoint.Off(failpoint.Lock) {
-		return func() {}, nil
-	}
 	if err := os.MkdirAll(dirs.State(), 0o700); err != nil {
 		return nil, err
 	}
@@ -90,7 +87,8 @@ func lock(ctx context.Context, name string, patience time.Duration) (unlock func
 	if !locked && err == nil && patience > 0 {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		if locked, err = file.TryLockContext(ctx, 25*time.Millisecond); ctx.Err() != nil && !locked {
+		locked, err = file.TryLockContext(ctx, 25*time.Millisecond)
+		if ctx.Err() != nil && !locked {
 			err = nil
 		}
 	}

@@ -12,14 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
-	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 const (
 	factsFormat = "#{pane_dead}#{pane_in_mode}#{pane_input_off}#{pane_synchronized}#{cursor_flag}\t#{cursor_x}\t#{cursor_y}\t" +
 		"#{pane_width}\t#{pane_height}\t#{pane_dead_status}\t#{pane_dead_signal}\t#{pane_tty}\t#{" + receiptOption + "}\t" +
-		"#{session_name}:#{window_index}.#{pane_index}\t#{pane_title}\t#{" + labelOption + "}"
-	usualCapture = 6 << 10
+		"#{session_name}:#{window_index}.#{pane_index}\t#{pane_title}"
 )
 
 // captureScript asks for the labels, every pane's facts, then the screens. tmux
@@ -36,12 +34,14 @@ func captureScript(panes []Pane, mark, only string) string {
 	}
 	var script strings.Builder
 	for _, p := range panes {
-		if p.labelled && !p.presumed {
+		if p.labelled {
 			script.WriteString("show -pq -t " + p.ID + " " + labelOption + "\n")
 		}
 	}
-	fmt.Fprintf(&script, "list-panes %s -F '%s#{pane_id}\t%s\t%s'\n", strings.Join(client.Scope(only), " "), mark, stamp, factsFormat)
-	script.WriteString("display -p " + mark + "\n")
+	for _, word := range listPanes(only, mark+"#{pane_id}\t"+stamp+"\t"+factsFormat) {
+		script.WriteString(quote(word) + " ")
+	}
+	script.WriteString("\ndisplay -p " + mark + "\n")
 	for _, p := range panes {
 		script.WriteString("capturep -pe -t " + p.ID + "\n")
 	}
@@ -52,7 +52,7 @@ func captureScript(panes []Pane, mark, only string) string {
 // name its pane, so labelled is false unless every pane that seemed to have one does.
 func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool, err error) {
 	head, screens, _ := strings.Cut(out, mark+"\n")
-	rows := strings.Split(head, mark) // a label in the facts can have line ends in it
+	rows := strings.Split(head, mark)
 	var labels []string
 	for row := range strings.Lines(rows[0]) {
 		if label, ok := strings.CutPrefix(row, labelOption+" "); ok {
@@ -61,7 +61,7 @@ func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool,
 	}
 	facts := make(map[string][]string, len(listed))
 	for _, row := range rows[1:] {
-		if f := strings.SplitN(row, "\t", 14); len(f) == 14 && len(f[2]) == 5 {
+		if f := strings.SplitN(strings.TrimSuffix(row, "\n"), "\t", 13); len(f) == 13 && len(f[2]) == 5 {
 			facts[f[0]] = f
 		}
 	}
@@ -82,12 +82,11 @@ func readCaptures(out, mark string, listed []Pane) (panes []Pane, labelled bool,
 			end += strings.IndexByte(screens[end:], '\n') + 1
 		}
 		p.Capture, screens = screens[:end], screens[end:]
-		if p.presumed {
-			p.Label = strings.TrimSpace(f[13])
-		} else if p.labelled {
-			if labelled = labelled && len(labels) > 0; labelled {
-				p.Label, labels = labels[0], labels[1:]
-			}
+		switch {
+		case p.labelled && len(labels) > 0:
+			p.Label, labels = labels[0], labels[1:]
+		case p.labelled:
+			labelled = false
 		}
 		panes = append(panes, p)
 	}

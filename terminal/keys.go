@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
-	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 )
 
 // ErrChanged means that nothing was sent, because the pane no longer looked as it had.
@@ -82,9 +81,6 @@ func (g Guard) command(then, otherwise string) []string {
 		want += fmt.Sprint(".", first+1)
 	}
 	condition := "#{==:" + have + "," + want + "}"
-	if failpoint.Off(failpoint.Atomic) {
-		condition = "1"
-	}
 	then += " ; " + set(g.Pane, receiptOption, g.Receipt) + "display-message -p sent"
 	return []string{"if-shell", "-F", "-t", g.Pane.ID, condition, then, otherwise}
 }
@@ -128,7 +124,7 @@ func (p Pane) Cooked() bool {
 // Unread reports whether input waits in the pane's terminal. The screen is then
 // out of date: it does not show what that input will do.
 func (p Pane) Unread() bool {
-	return !failpoint.Off(failpoint.Unread) && p.askTTY(func(fd int) bool {
+	return p.askTTY(func(fd int) bool {
 		// select, because poll does not work on a terminal on macOS.
 		var readable unix.FdSet
 		readable.Set(fd)

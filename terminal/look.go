@@ -1,125 +1,47 @@
 package terminal
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
-
-// Pane is what tmux knows about one pane.
-type Pane struct {
-	ID string
-	// Place is session:window.pane, for people.
-	Place string
-	// ServerID differs after a restart, when pane ids are used again.
-	ServerID string
-	PID      int
-	TTY      string
-	// Label is the pane's own @watch, never one that it inherits.
-	Label string
-	// Ledger and Receipt are what Save and a key press left on the pane.
-	Ledger, Receipt string
-	// TypedAt is the last input from a client that is looking at this pane.
-	TypedAt time.Time
-
-	Dead bool
-	// ExitStatus and Signal say how a dead pane's process ended.
-	ExitStatus, Signal             int
-	InMode, InputOff, Synchronised bool
-
-	// Capture is the screen with its colours.
-	Capture       string
-	Width, Height int
-	Cursor        screen.Cursor
-	Title         string
-
-	unreaped bool   // dead, with no word of how
-	labelled bool   // by itself or by inheritance
-	presumed bool   // see Presumed
-	stamp    string // see stampFormat
-}
-
-// Marked reports whether the watcher may have business with the pane.
-func (p Pane) Marked() bool { return p.labelled || p.Ledger != "" }
-
-// Screen parses the capture.
-func (p Pane) Screen() screen.Screen {
-	s := screen.Parse(p.Capture)
-	s.Styled, s.Width, s.Height, s.Cursor, s.Title = true, p.Width, p.Height, &p.Cursor, p.Title
-	return s
-}
 
 // Snapshot is one look at a server.
 type Snapshot struct {
 	ServerID string
-	// Panes are the wanted panes, and Exists has every pane's id.
+	// Panes are the wanted panes, and Exists has every listed pane's id.
 	Panes  []Pane
 	Exists map[string]bool
 }
 
-// Look lists every pane and captures those that want picks, all with one tmux
-// process: the captures are written to its stdin once the list has been read.
-// want sees only ID, PID, Ledger and Marked.
+// Look lists every pane, and captures those that want picks. When want is called,
+// a pane has only its ID, PID, Ledger and Marked.
 func (s Server) Look(ctx context.Context, want func(Pane) bool) (Snapshot, error) {
-	return s.look(ctx, query{want: want})
-}
-
-// Labels is how sure of its labels a survey must be.
-type Labels bool
-
-// No format tells a pane's own option from one that it inherits. That takes a
-// command for each pane, and tmux takes longer over each the more panes it has.
-const (
-	// Own labels are each pane's own.
-	Own Labels = false
-	// Presumed labels spare those commands where there are over a few panes:
-	// one that has a ledger is taken to own the label that it shows. See Confirm.
-	Presumed Labels = true
-)
-
-const few = 50
-
-// Survey is Look for the marked panes. While tmux is capturing, it calls
-// meanwhile with them, as want would see them. If it has to start again, so
-// does meanwhile.
-func (s Server) Survey(ctx context.Context, labels Labels, meanwhile func([]Pane)) (Snapshot, error) {
-	return s.look(ctx, query{want: Pane.Marked, meanwhile: meanwhile, labels: labels})
-}
-
-// Confirm reports whether the panes own their labels. It calls tmux only for those where that was presumed.
-func (s Server) Confirm(ctx context.Context, panes []Pane) bool {
-	shown := slices.DeleteFunc(slices.Clone(panes), func(p Pane) bool { return !p.presumed })
-	own := slices.Clone(shown)
-	return len(own) == 0 || s.askLabels(ctx, own) == nil && slices.EqualFunc(shown, own, func(a, b Pane) bool { return a.Label == b.Label })
+	return s.look(ctx, "", want)
 }
 
 // LookAt captures one pane, in the detail that a key press needs.
 func (s Server) LookAt(ctx context.Context, id string) (Pane, error) {
-	snap, err := s.look(ctx, query{want: func(p Pane) bool { return p.ID == id }, pane: id})
-	if err == nil && len(snap.Panes) == 0 {
-		err = fmt.Errorf("%w: %s", ErrNoPane, id)
-	}
+	snap, err := s.look(ctx, id, func(p Pane) bool { return p.ID == id })
 	if err != nil {
 		return Pane{}, err
+	}
+	if len(snap.Panes) == 0 {
+		return Pane{}, fmt.Errorf("%w: %s", ErrNoPane, id)
 	}
 	return snap.Panes[0], nil
 }
 
-type query struct {
-	want      func(Pane) bool
-	meanwhile func([]Pane)
-	labels    Labels
-	// pane is set for a look at that one, which gets a stamp.
-	pane string
-}
-
-func (s Server) look(ctx context.Context, q query) (Snapshot, error) {
-	snap, err := s.lookOnce(ctx, q)
+// look lists only the one pane, if one is named.
+func (s Server) look(ctx context.Context, only string, want func(Pane) bool) (Snapshot, error) {
+	snap, err := s.lookOnce(ctx, only, want)
 	if !slices.ContainsFunc(snap.Panes, func(p Pane) bool { return p.unreaped }) {
 		return snap, err
 	}
@@ -128,52 +50,93 @@ func (s Server) look(ctx context.Context, q query) (Snapshot, error) {
 	if _, err := s.run(ctx, "run-shell", "true"); err != nil {
 		return Snapshot{}, err
 	}
-	q.meanwhile, q.want = nil, func(p Pane) bool {
-		return slices.ContainsFunc(snap.Panes, func(old Pane) bool { return old.unreaped && old.ID == p.ID })
-	}
-	again, err := s.lookOnce(ctx, q)
-	for _, reaped := range again.Panes {
-		p := &snap.Panes[slices.IndexFunc(snap.Panes, func(old Pane) bool { return old.ID == reaped.ID })]
-		p.ExitStatus, p.Signal = reaped.ExitStatus, reaped.Signal
-	}
-	return snap, err
+	return s.lookOnce(ctx, only, want)
 }
 
-// crowd is how many panes it takes before the work on them can be in tmux's way.
-const crowd = 16
+// serverFormat is a server's id, which differs after a restart.
+const serverFormat = "#{pid}-#{start_time}"
 
-func (s Server) lookOnce(ctx context.Context, q query) (Snapshot, error) {
-	t, err := s.talk(q.pane)
+// A field that a user can fill comes last in its row, where a tab does no harm.
+const (
+	clientFormat = "#{pane_id}\t#{client_activity}"
+	paneFormat   = "#{pane_id}\t#{pane_pid}\t#{?" + labelOption + ",1,0}\t#{" + ledgerOption + "}"
+)
+
+// listPanes is the command that lists every pane, or only the one that is named.
+func listPanes(only, format string) []string {
+	command := []string{"list-panes", "-a", "-F", format}
+	if only != "" {
+		command = append(command, "-f", "#{==:#{pane_id},"+only+"}")
+	}
+	return command
+}
+
+// lookOnce uses one tmux process. It prints the list, and then reads from its
+// stdin the commands that capture the wanted panes.
+func (s Server) lookOnce(ctx context.Context, only string, want func(Pane) bool) (Snapshot, error) {
+	// The mark starts each row. It is random, so that no screen can imitate one.
+	mark := rand.Text()
+	c := s.call(ctx, slices.Concat(
+		[]string{"list-clients", "-F", "c" + mark + clientFormat, ";"}, listPanes(only, "p"+mark+paneFormat),
+		[]string{";", "display-message", "-p", "s" + mark + serverFormat, ";", "source-file", "-"})...)
+	defer c.cancel()
+	stdin, inErr := c.StdinPipe()
+	stdout, outErr := c.StdoutPipe()
+	if err := errors.Join(inErr, outErr, c.Start()); err != nil {
+		return Snapshot{}, fmt.Errorf("tmux: %w", err)
+	}
+	// A stopped server keeps the pipes open after its client has been killed.
+	defer context.AfterFunc(c.ctx, func() { _, _ = stdin.Close(), stdout.Close() })()
+
+	out := bufio.NewReader(stdout)
+	snap := readList(out, mark, want)
+	// A failed write or read shows as a missing last row.
+	_, _ = io.WriteString(stdin, captureScript(snap.Panes, mark, only)+"display -p e"+mark+"\n")
+	_ = stdin.Close()
+	answer, _ := io.ReadAll(out)
+	// tmux also fails when one pane has closed since the list, which does no harm.
+	waitErr := c.Wait()
+	captures, whole := strings.CutSuffix(string(answer), "e"+mark+"\n")
+	if !whole {
+		return Snapshot{}, c.explain(cmp.Or(waitErr, errors.New("its answer was cut short")))
+	}
+	panes, labelled, err := readCaptures(captures, mark, snap.Panes)
+	if err == nil && !labelled {
+		err = s.askLabels(ctx, panes)
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
-	defer context.AfterFunc(ctx, t.Close)()
-	snap, listed := t.list(q.want)
-	for i, p := range snap.Panes {
-		snap.Panes[i].presumed = q.labels == Presumed && len(snap.Panes) > few && p.labelled && p.Ledger != ""
-	}
-	// Work that began before tmux did would take the core that tmux is about to need.
-	t.ask(t.Relist+captureScript(snap.Panes, t.Mark, q.pane), q.meanwhile != nil && len(snap.Panes) >= crowd)
-	if q.meanwhile != nil {
-		t.aside(func() { q.meanwhile(snap.Panes) })
-	}
-	out, whole := t.answer(len(listed) + len(snap.Panes)*usualCapture)
-	if whole {
-		go func() { _ = t.end(ctx) }()
-	} else if err := t.end(ctx); t.Relist == "" || errors.Is(err, ErrHung) {
-		return Snapshot{}, err
-	}
-	// A client that was sent ahead may have listed, or failed, before the caller took its lock.
-	out, current := strings.CutPrefix(out, listed)
-	if !whole || !current {
-		return s.lookOnce(ctx, q)
-	}
-	var labelled bool
-	if snap.Panes, labelled, err = readCaptures(out, t.Mark, snap.Panes); err == nil && !labelled {
-		err = s.askLabels(ctx, snap.Panes)
-	}
-	if err != nil {
-		return Snapshot{}, err
-	}
+	snap.Panes = panes
 	return snap, nil
+}
+
+// readList reads the rows for clients and panes, up to the server's id.
+func readList(out *bufio.Reader, mark string, want func(Pane) bool) Snapshot {
+	snap := Snapshot{Exists: map[string]bool{}}
+	typed := map[string]time.Time{}
+	for snap.ServerID == "" {
+		line, err := out.ReadString('\n')
+		if err != nil {
+			return Snapshot{}
+		}
+		kind, row, _ := strings.Cut(strings.TrimSuffix(line, "\n"), mark)
+		switch f := strings.SplitN(row, "\t", 4); {
+		case kind == "s":
+			snap.ServerID = row
+		case kind == "c" && len(f) == 2:
+			if at := time.Unix(int64(number(f[1])), 0); at.After(typed[f[0]]) {
+				typed[f[0]] = at
+			}
+		case kind == "p" && len(f) == 4 && !snap.Exists[f[0]]: // grouped sessions list a pane twice
+			snap.Exists[f[0]] = true
+			if p := (Pane{ID: f[0], PID: number(f[1]), labelled: f[2] == "1", Ledger: f[3], TypedAt: typed[f[0]]}); want(p) {
+				snap.Panes = append(snap.Panes, p)
+			}
+		}
+	}
+	for i := range snap.Panes {
+		snap.Panes[i].ServerID = snap.ServerID
+	}
+	return snap
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 // Everything the watcher keeps on a pane. It all ends with the pane.
 const (
-	labelOption   = client.LabelOption
-	ledgerOption  = client.LedgerOption
+	labelOption   = "@watch"
+	ledgerOption  = "@watch_ledger"
 	spareOption   = "@watch_spare"   // a second copy of the ledger
 	receiptOption = "@watch_receipt" // set in the same breath as a key press
 	remainOption  = "@watch_remain"  // the pane's own remain-on-exit before it was watched
@@ -85,7 +83,7 @@ func (s Server) Save(ctx context.Context, changes ...Change) error {
 	}
 	var script strings.Builder
 	for _, c := range changes {
-		fmt.Fprintf(&script, "if -F '#{==:%s,%s}' { %s}\n", client.ServerFormat, c.pane.ServerID, c.commands)
+		fmt.Fprintf(&script, "if -F '#{==:%s,%s}' { %s}\n", serverFormat, c.pane.ServerID, c.commands)
 	}
 	if _, err := s.script(ctx, script.String()); !errors.Is(err, ErrNoPane) {
 		return err

@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/practice-watch/practice-watch/terminal/client"
 )
 
 // The ways in which there can be nothing to talk to.
@@ -74,9 +72,9 @@ type call struct {
 	stderr bytes.Buffer
 }
 
+// command passes -u, since tmux otherwise prints tabs and non-ASCII as _ where there is no LANG.
 func (s Server) command(ctx context.Context, args ...string) *exec.Cmd {
-	argv := client.Args(s.Socket, args...)
-	return exec.CommandContext(ctx, argv[0], argv[1:]...)
+	return exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", s.Socket}, args...)...)
 }
 
 func (s Server) call(ctx context.Context, args ...string) *call {
@@ -95,12 +93,13 @@ func (s Server) call(ctx context.Context, args ...string) *call {
 }
 
 // explain turns a failed call into one line.
-func (s Server) explain(err error, stderr string, late bool) error {
-	said, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
+func (c *call) explain(err error) error {
+	s := c.server
+	said, _, _ := strings.Cut(strings.TrimSpace(c.stderr.String()), "\n")
 	switch {
 	case err == nil:
 		return nil
-	case late:
+	case errors.Is(c.ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("%w on %s", ErrHung, s.Socket)
 	case strings.HasPrefix(said, "no server running"), said == "no current target",
 		strings.HasPrefix(said, "error connecting") && strings.Contains(said, "No such file"):
@@ -119,7 +118,7 @@ func (c *call) output(stdin string) (string, error) {
 		c.Stdin = strings.NewReader(stdin)
 	}
 	out, err := c.Output()
-	return strings.TrimSuffix(string(out), "\n"), c.server.explain(err, c.stderr.String(), errors.Is(c.ctx.Err(), context.DeadlineExceeded))
+	return strings.TrimSuffix(string(out), "\n"), c.explain(err)
 }
 
 func (s Server) run(ctx context.Context, args ...string) (string, error) {

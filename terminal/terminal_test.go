@@ -207,26 +207,41 @@ func TestEachScreenStaysWithItsPaneThoughPanesChangeDuringTheLook(t *testing.T) 
 	}
 }
 
-func TestWorkMeanwhileGetsEachPaneOfACrowdAndMixesNoScreens(t *testing.T) {
+func TestALookAtACrowdMixesNoScreens(t *testing.T) {
 	tmux, server := setup(t)
-	var want, meanwhile, got []string
+	var want, got []string
 	for i := range 20 {
 		pane, _ := recorder(t, tmux, server, "begun\r\npane "+strconv.Itoa(i))
 		tmux.Do("set", "-p", "-t", pane.ID, "@watch", "on")
 		want = append(want, pane.ID+" on: pane "+strconv.Itoa(i))
 	}
-	snap, err := server.Survey(t.Context(), terminal.Own, func(panes []terminal.Pane) {
-		for _, p := range panes {
-			meanwhile = append(meanwhile, p.ID)
-		}
-	})
-	if err != nil || len(meanwhile) != len(snap.Panes) {
-		t.Fatalf("%v; %d panes, and work on %q", err, len(snap.Panes), meanwhile)
+	snap, err := server.Look(t.Context(), terminal.Pane.Marked)
+	if err != nil {
+		t.Fatal(err)
 	}
-	for i, p := range snap.Panes {
-		got = append(got, meanwhile[i]+" "+p.Label+": "+p.Screen().Lines[1].Text)
+	for _, p := range snap.Panes {
+		got = append(got, p.ID+" "+p.Label+": "+p.Screen().Lines[1].Text)
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWhatAUsersHookPrintsIsNoLabel(t *testing.T) {
+	tmux, server := setup(t)
+	tmux.Do("set", "-p", "-t", "%0", "@watch", "waits")
+	tmux.Do("set-hook", "-g", "after-show-options", "display -p on")
+	second := tmux.Open(tmux.Home, "sleep", "600")
+	tmux.Do("set", "-p", "-t", second, "@watch", "info")
+	snap, err := server.Look(t.Context(), terminal.Pane.Marked)
+	if err != nil || len(snap.Panes) != 2 || snap.Panes[0].Label != "waits" || snap.Panes[1].Label != "info" {
+		t.Errorf("got %+v, %v", snap.Panes, err)
+	}
+}
+
+func TestALookAtAMissingPaneNamesIt(t *testing.T) {
+	_, server := setup(t)
+	if _, err := server.LookAt(t.Context(), "%99"); !errors.Is(err, terminal.ErrNoPane) {
+		t.Error(err)
 	}
 }

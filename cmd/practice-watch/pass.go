@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func init() { commands = append(commands, newPassCommand) }
@@ -21,7 +21,6 @@ func newPassCommand() *cobra.Command {
 		Short: "Look at each watched pane once; without --apply, change nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			debug.SetGCPercent(200) // a pass over 100 panes then ends before its first collection
 			w, err := newWatcher()
 			if err != nil {
 				return err
@@ -35,6 +34,9 @@ func newPassCommand() *cobra.Command {
 				var lines strings.Builder
 				for _, e := range r.Panes {
 					lines.WriteString(passLine(e, apply) + "\n")
+					if !apply && e.Text != "" {
+						lines.WriteString("    " + screen.Inert(e.Text) + "\n")
+					}
 				}
 				fmt.Print(lines.String())
 				if len(r.Panes)+len(r.Problems) == 0 && !r.Failed {
@@ -77,7 +79,7 @@ func passLine(e supervisor.Entry, applied bool) string {
 	switch {
 	case e.Error != "":
 		return screen.Inert(fmt.Sprintf("%s %s: %s not done: %s", e.Pane, e.State, step, e.Error))
-	case !applied && e.Step != supervisor.Nothing:
+	case !applied && e.Step != rules.Nothing:
 		step = "would " + step
 	}
 	return screen.Inert(fmt.Sprintf("%s %s: %s: %s", e.Pane, e.State, step, e.Reason))

@@ -19,6 +19,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/nosleep"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/systemd"
 )
 
@@ -76,7 +77,7 @@ func (l *runLog) report(r supervisor.Result, err error) {
 	l.problems = problems
 	debug.FreeOSMemory() // it is resident all night, and mostly asleep
 	for _, e := range r.Panes {
-		if e.Step != supervisor.Nothing {
+		if e.Step != rules.Nothing {
 			fmt.Println(time.Now().Format(time.DateTime), passLine(e, true))
 		}
 	}

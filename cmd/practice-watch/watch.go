@@ -17,6 +17,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func init() {
@@ -39,13 +40,13 @@ func (f *watchFlags) addTo(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("info", "until")
 }
 
-func (f *watchFlags) read(cmd *cobra.Command) (want supervisor.Watch, err error) {
-	want = supervisor.Watch{Label: supervisor.On, Agent: f.agent.name(), Revive: f.revive, Keep: f.keep}
+func (f *watchFlags) read(cmd *cobra.Command) (want rules.Request, err error) {
+	want = rules.Request{Label: rules.On, Agent: f.agent.name(), Revive: f.revive, Keep: f.keep}
 	if f.info {
-		want.Label = supervisor.Info
+		want.Label = rules.Info
 	}
 	if cmd.Flags().Changed("until") {
-		if want.Until, err = supervisor.ParseUntil(f.until, clock.Now()); err != nil {
+		if want.Until, err = rules.ParseUntil(f.until, clock.Now()); err != nil {
 			return want, usage(err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 var out = flag.String("out", ".", "the folder for the pictures")
@@ -107,7 +107,7 @@ func TestPicture(t *testing.T) {
 		setClock(time.Duration(minute)*time.Minute + 30*time.Second)
 		entries := n.Pass("--apply")
 		for _, p := range parts {
-			if e := entries[p.pane.ID]; e.Action == supervisor.ActionNudge {
+			if e := entries[p.pane.ID]; e.Action == rules.ActionNudge {
 				p.pane.Rest()
 				p.pane.Play(cue{Scene: fakeagent.Working})
 				p.began = minute

@@ -18,7 +18,7 @@ func TestGuessesTheAgentOfEachDrawnScreen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		drawnBy := strings.Split(path, "/")[2]
+		drawnBy := strings.Split(path, "/")[3]
 		state, _, _ := strings.Cut(filepath.Base(path), "-")
 		name, got := stored.Read(nil, time.Time{})
 		if typable := state == "idle" || state == "limited" || state == "error"; typable != got.State.Typable() || typable && string(name) != drawnBy {

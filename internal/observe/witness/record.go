@@ -2,12 +2,10 @@ package witness
 
 import (
 	"fmt"
-	"hash/fnv"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
 )
 
 // Record is what the end of a session's transcript says.
@@ -20,8 +18,8 @@ type Record struct {
 	Running         bool
 	Context, Window int
 	Version         string
-	// Mark changes whenever the turn moves.
-	Mark string
+	// Fingerprint changes whenever the turn moves.
+	Fingerprint string
 }
 
 // Known reports whether the transcript had anything to say.
@@ -69,52 +67,32 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 	kind := r.Last.Kind
 	r.Running = !over && !attended && (kind == agent.Prompt || kind == agent.ToolCall || kind == agent.ToolResult)
 	if r.Known() {
-		r.Mark = MarkOf(s, r.Last)
+		r.Fingerprint = FingerprintOf(s, r.Last)
 	}
 	return r, err
 }
 
-// MarkOf is the Mark of a record whose Last is e.
-func MarkOf(s agent.Session, e agent.Event) string {
-	return Hash(fmt.Sprint(s.ID, e.Kind, e.At.UnixMilli(), e.Tool.ID, len(e.Text), tailHash(e.Text)))
+// FingerprintOf is the Fingerprint of a record whose Last is e.
+func FingerprintOf(s agent.Session, e agent.Event) string {
+	return fingerprint.Of(fmt.Sprint(s.ID, e.Kind, e.At.UnixMilli(), e.Tool.ID, len(e.Text), fingerprint.OfEnd(e.Text)))
 }
 
-// Newest finds the newest event after a time that matches. sure is false if
-// there is no transcript, or too much of it since then to read.
-func (v View) Newest(after time.Time, match func(agent.Event) bool) (found agent.Event, ok, sure bool) {
+// Since reports whether an event after a time matches. sure is false if there is
+// no transcript, or too much of it since then to read.
+func (v View) Since(after time.Time, match func(agent.Event) bool) (ok, sure bool) {
 	if !v.Record.Known() {
-		return found, false, false
+		return false, false
 	}
 	seen := 0
 	_, err := v.Agent.Events(v.Session, agent.NewestFirst, func(e agent.Event) bool {
 		if !e.At.IsZero() && !e.At.After(after) {
 			return false
 		}
-		if ok = match(e); ok {
-			found = e
-		}
+		ok = match(e)
 		seen++
 		return !ok && seen < mostEvents
 	})
-	return found, ok, ok || err == nil && seen < mostEvents
-}
-
-// Hash is a short fingerprint that ignores white space, and so survives a rewrap.
-func Hash(text string) string {
-	h := fnv.New64a()
-	_, _ = h.Write(slices.DeleteFunc([]byte(text), func(c byte) bool { return c <= ' ' }))
-	return strconv.FormatUint(h.Sum64(), 36)
-}
-
-// tailHash is the Hash of the end of a conversation, which a resize leaves on screen.
-func tailHash(text string) string {
-	start := len(text)
-	for kept := 0; start > 0 && kept < 200; start-- {
-		if text[start-1] > ' ' {
-			kept++
-		}
-	}
-	return Hash(text[start:])
+	return ok, ok || err == nil && seen < mostEvents
 }
 
 // MidTurn reports whether a session's transcript stops in the middle of a turn.

@@ -16,21 +16,15 @@ type Runner struct {
 	// Agent is nil if the program is not an agent.
 	Agent agent.Agent
 	agent.Process
-	ID Identity
+	ID agent.Identity
 	// Environ is the environment that the program started with.
 	Environ func() []string
 	shell   bool
 	stopped bool
 }
 
-// Identity tells a process from every other, past or future.
-type Identity struct {
-	PID   int   `json:"pid"`
-	Birth int64 `json:"birth"`
-}
-
-// Alive reports whether the process still exists, in the foreground or not.
-func (id Identity) Alive() bool {
+// Alive reports whether a process still exists, in the foreground or not.
+func Alive(id agent.Identity) bool {
 	info, ok := proc.Get(id.PID)
 	return ok && info.Birth == id.Birth
 }
@@ -38,7 +32,7 @@ func (id Identity) Alive() bool {
 // RunnerOf finds the agent in the foreground of the terminal that panePID
 // leads. Failing that, the foreground program is taken to be the named agent,
 // unless it is a shell at its prompt. before is the last answer, if any.
-func RunnerOf(panePID int, named agent.Agent, before Identity) Runner {
+func RunnerOf(panePID int, named agent.Agent, before agent.Identity) Runner {
 	top, ok := proc.Get(panePID)
 	if !ok {
 		return newRunner(proc.Info{}, nil)
@@ -60,7 +54,7 @@ func RunnerOf(panePID int, named agent.Agent, before Identity) Runner {
 		if a := all.Running(p.Argv); a != nil && named == nil {
 			return newRunner(p, a)
 		}
-		for _, pid := range proc.Children(p.PID, before != Identity{p.PID, p.Birth}) {
+		for _, pid := range proc.Children(p.PID, before != agent.Identity{PID: p.PID, Birth: p.Birth}) {
 			if child, ok := proc.Get(pid); ok && child.Group == group {
 				queue = append(queue, child)
 				if p.PID == front.PID && shellUse(p.Argv) == shellCommand {
@@ -78,7 +72,7 @@ func RunnerOf(panePID int, named agent.Agent, before Identity) Runner {
 }
 
 func newRunner(p proc.Info, a agent.Agent) Runner {
-	r := Runner{Agent: a, ID: Identity{p.PID, p.Birth}, stopped: p.Stopped}
+	r := Runner{Agent: a, ID: agent.Identity{PID: p.PID, Birth: p.Birth}, stopped: p.Stopped}
 	r.Environ = sync.OnceValue(func() []string { return proc.Environ(p.PID) })
 	r.Process = agent.Process{PID: p.PID, Argv: p.Argv, Started: p.Started, Env: func(key string) string {
 		for _, entry := range r.Environ() {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
@@ -34,7 +35,7 @@ func TestTheRunnerIsWhatHasTheForeground(t *testing.T) {
 		pid, _ := strconv.Atoi(tmux.Do("display", "-p", "-t", id, "#{pane_pid}"))
 		tmux.Do("send-keys", "-t", id, ": >ran"+id+"; "+typed, "Enter")
 		testenv.Eventually(t, typed, func() bool {
-			r := RunnerOf(pid, sleeper{}, Identity{})
+			r := RunnerOf(pid, sleeper{}, agent.Identity{})
 			_, err := os.Stat(tmux.Home + "/ran" + id)
 			return err == nil && r.Program() == want.program && (r.Agent != nil) == want.agent && len(r.Workers) == want.workers && r.Dir == tmux.Home && r.Env("HOME") == tmux.Home
 		})

@@ -16,7 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
-	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -24,12 +24,12 @@ import (
 type Known struct {
 	// Named is the agent that the owner said runs there.
 	Named agent.Name
-	// Tenant is the process of the last agent that was seen there.
-	Tenant Identity
+	// Process is the last agent that was seen there.
+	Process agent.Identity
 	// Wrapper is that process's Wrapper, once it has drawn an agent's screen.
 	Wrapper string
 	// Vim is a process that has been seen in vim's insert mode.
-	Vim Identity
+	Vim agent.Identity
 }
 
 // View is one look at a pane.
@@ -64,22 +64,21 @@ func At(socket string, now time.Time) Observer {
 
 // Observe hears every witness.
 func (o Observer) Observe(pane terminal.Pane, known Known) View {
-	return o.Complete(o.Behind(pane, known), pane, known)
+	if pane.Dead {
+		return o.weigh(View{Runner: newRunner(proc.Info{}, nil)}, pane, known)
+	}
+	return o.weigh(o.behindScreen(pane, known), pane, known)
 }
 
-// Behind hears the witnesses that need only the pane's id and process, so it
-// can run while tmux is still capturing.
-func (o Observer) Behind(pane terminal.Pane, known Known) View {
+// behindScreen finds the pane's agent in the process tree, and reads its records.
+func (o Observer) behindScreen(pane terminal.Pane, known Known) View {
 	var named agent.Agent
 	if known.Named != "" {
 		named, _ = all.Named(known.Named) // `on` has checked the name
 	}
-	v := View{Runner: RunnerOf(pane.PID, named, known.Tenant)}
-	if v.shell && failpoint.Off(failpoint.Shell) {
-		v.Agent, v.shell = named, false
-	}
+	v := View{Runner: RunnerOf(pane.PID, named, known.Process)}
 	// --agent vouches for one wrapper, not for whatever runs in the pane after it.
-	if v.Agent != nil && known.Wrapper != "" && v.ID != known.Tenant && !v.Agent.Runs(v.Argv) && v.Wrapper() != known.Wrapper {
+	if v.Agent != nil && known.Wrapper != "" && v.ID != known.Process && !v.Agent.Runs(v.Argv) && v.Wrapper() != known.Wrapper {
 		v.Agent = nil
 	}
 	if v.Agent == nil || remote(v.Argv) {
@@ -122,12 +121,9 @@ func (r Runner) noted(note panenote.Note) (agent.Session, bool) {
 	return agent.Session{}, false
 }
 
-// Complete adds the captured pane to what Behind found, and weighs it all.
-func (o Observer) Complete(v View, pane terminal.Pane, known Known) View {
+// weigh adds the screen to what was found behind it, and names the state.
+func (o Observer) weigh(v View, pane terminal.Pane, known Known) View {
 	v.Pane = pane
-	if pane.Dead {
-		v = View{Pane: pane, Runner: newRunner(proc.Info{}, nil)}
-	}
 	switch {
 	case pane.Dead && pane.Signal != 0:
 		v.State, v.Reason = agent.Ended, fmt.Sprintf("the agent was killed by signal %d", pane.Signal)
@@ -135,14 +131,12 @@ func (o Observer) Complete(v View, pane terminal.Pane, known Known) View {
 		v.State, v.Reason = agent.Ended, fmt.Sprintf("the agent exited with status %d", pane.ExitStatus)
 	case v.shell:
 		v.State, v.Reason = agent.Ended, fmt.Sprintf("a shell (%s) has the pane", v.Program())
-	case v.Agent == nil && known.Tenant != Identity{}:
+	case v.Agent == nil && known.Process != agent.Identity{}:
 		v.State, v.Reason = agent.Ended, "the agent no longer has the pane"
 	case v.Agent == nil:
 		v.Reason = fmt.Sprintf("%q is not an agent; if it hides one, name that with --agent", v.Program())
 	default:
-		shown := pane.Screen()
-		v.Screen = v.Agent.Read(shown, o.now)
-		shown.Recycle()
+		v.Screen = v.Agent.Read(pane.Screen(), o.now)
 		v.Reading = v.Screen
 		v.weighRecords(o.now)
 		v.weighVim(known)
@@ -162,18 +156,18 @@ func (v *View) weighRecords(now time.Time) {
 	// What an earlier process left in a resumed transcript is over, however it ended.
 	ours := !r.Known() || !r.At.Before(v.Started) || !v.resumed()
 	if r.Known() {
-		v.Turn, v.LastWords = r.Mark, ""
+		v.Turn, v.LastWords = r.Fingerprint, ""
 		if text := strings.TrimSpace(r.Last.Text); r.Last.Kind == agent.Reply {
 			v.LastWords = text[strings.LastIndexByte(text, '\n')+1:]
 		}
 	}
 	switch {
 	case v.State == agent.Blocked:
-		v.Turn = Hash(v.Question + r.Last.Tool.ID)
+		v.Turn = fingerprint.Of(v.Question + r.Last.Tool.ID)
 	case r.Last.Kind == agent.Interrupt && ours:
 		v.Interrupted = true
 	case !r.Known() || v.Interrupted:
-		v.Turn = tailHash(v.Progress)
+		v.Turn = fingerprint.OfEnd(v.Progress)
 	}
 
 	failed := r.Last.Kind == agent.Failure && !v.Interrupted
@@ -237,7 +231,6 @@ func (v *View) resumed() bool {
 
 func (v *View) weighTerminal() {
 	switch pane := v.Pane; {
-	case failpoint.Off(failpoint.Modes):
 	case v.stopped:
 		v.Barred = "the agent's process is stopped"
 		v.State, v.Reason = agent.Unknown, v.Barred
@@ -257,8 +250,5 @@ func (v *View) weighTerminal() {
 // TypistLeft is how long to go on waiting for a person who typed in the pane.
 // It is measured on tmux's clock, which counts whole seconds.
 func (v View) TypistLeft() time.Duration {
-	if failpoint.Off(failpoint.Typist) {
-		return 0
-	}
 	return max(0, time.Until(v.Pane.TypedAt.Add(time.Second+clock.Shorten(time.Minute))))
 }

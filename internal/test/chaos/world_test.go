@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
@@ -51,15 +50,11 @@ const alertCommand = `ulimit -S -f unlimited; read -r mood <"$HOME/mood"; ` +
 	`case $mood in fails) exit 1;; hangs) sleep 8; exit 1;; esac; printf '%s %s\n' "$NIGHT_PASS" "$1" >>"$HOME/alerts"`
 
 // newWorld divides the typist's minute by speed.
-func newWorld(t *testing.T, speed int, off ...failpoint.Guard) *world {
+func newWorld(t *testing.T, speed int) *world {
 	w := &world{Night: night.New(t, "chaos"), t: t, states: map[*line]*state{}, agents: map[int]bool{}, prompt: "$ "}
 	w.alertLog, w.hold = filepath.Join(w.Home, "alerts"), time.Minute/time.Duration(speed)
-	names := make([]string, len(off))
-	for i, guard := range off {
-		names[i] = string(guard)
-	}
 	w.Share("CHAOS_CLOCK", filepath.Join(w.Home, "clock"))
-	w.Set("CHAOS_OFF="+strings.Join(names, ","), fmt.Sprint("CHAOS_SPEED=", speed), "WATCH_ALERT_CMD="+alertCommand, "WATCH_CALL_TIMEOUT=5",
+	w.Set(fmt.Sprint("CHAOS_SPEED=", speed), "WATCH_ALERT_CMD="+alertCommand, "WATCH_CALL_TIMEOUT=5",
 		fmt.Sprint("WATCH_QUIET_MIN=", quiet.Minutes()), fmt.Sprint("WATCH_MAX_NUDGES=", mostNudges), fmt.Sprint("WATCH_RINGS_PER_HOUR=", mostRings))
 	// Far enough ahead that no jump back comes before a process's real start.
 	w.clock = time.Now().UTC().Truncate(time.Minute).Add(72 * time.Hour)

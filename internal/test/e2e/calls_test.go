@@ -1,22 +1,17 @@
 package e2e
 
 import (
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
 // countCalls puts a tmux on the watcher's PATH that logs each call and runs the real one.
-func (w *world) countCalls() func() int { return w.countLines(`echo >>"$log"; exec "$tmux" "$@"`) }
-
-// countLines puts a script on the watcher's PATH as tmux, and counts what it has logged since last asked.
-func (w *world) countLines(body string) func() int {
+// It returns a function that counts the calls since it was last asked.
+func (w *world) countCalls() func() int {
 	tmux, err := exec.LookPath("tmux")
 	if err != nil {
 		w.t.Fatal(err)
@@ -24,7 +19,7 @@ func (w *world) countLines(body string) func() int {
 	dir := w.t.TempDir()
 	log := filepath.Join(dir, "calls")
 	// Written by a shell, so that no fork of this process holds it open for writing.
-	script := "#!/bin/sh\nlog='" + log + "' tmux='" + tmux + "'\n" + body + "\n"
+	script := "#!/bin/sh\necho >>'" + log + "'\nexec '" + tmux + "' \"$@\"\n"
 	if err := exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(dir, "tmux"), script).Run(); err != nil {
 		w.t.Fatal(err)
 	}
@@ -85,37 +80,5 @@ func TestInACrowdAWindowsLabelStillDoesNothing(t *testing.T) {
 	w.alerts()
 	if left := w.Do("show", "-p", "-t", taken.ID); left != "" {
 		t.Errorf("the pane still has %s", left)
-	}
-}
-
-func TestAPassThatEndsBeforeItsLookLetsItsClientFinish(t *testing.T) {
-	w := newWorld(t)
-	w.Watched()
-	finished := w.countLines(`"$tmux" "$@" && echo >>"$log"`)
-	w.Set("WATCH_QUIET_MIN=soon")
-	testenv.Eventually(t, "a client that is not killed", func() bool { // on a busy machine one may be
-		w.refused(2, "WATCH_QUIET_MIN", "pass", "--apply")
-		return finished() == 1
-	})
-}
-
-func TestAPassThatEndsBeforeItsLookLeavesNoClientOnAStoppedServer(t *testing.T) {
-	w := newWorld(t)
-	w.Watched()
-	w.Freeze()
-	held, inherited, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer held.Close()
-	w.Set("WATCH_QUIET_MIN=soon")
-	pass := w.Command("pass", "--apply")
-	pass.ExtraFiles = []*os.File{inherited}
-	if _, _ = pass.Run(), inherited.Close(); pass.ProcessState.ExitCode() != 2 {
-		t.Fatal(pass.ProcessState)
-	}
-	_ = held.SetReadDeadline(time.Now().Add(10 * time.Second))
-	if _, err := io.ReadAll(held); err != nil {
-		t.Errorf("a child of the pass outlives it: %v", err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -112,7 +113,7 @@ func (w *world) pass(p night.Pane, steps ...string) (last supervisor.Entry) {
 		if got != want {
 			w.t.Fatalf("got %q (%s; %s), want %q\n%s", got, last.Reason, last.Error, want, last.Pane+"\n"+w.screen(p))
 		}
-		if last.State.Typable() && last.Step != supervisor.Nothing {
+		if last.State.Typable() && last.Step != rules.Nothing {
 			p.Rest()
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
-	"github.com/practice-watch/practice-watch/nudge"
+	"github.com/practice-watch/practice-watch/nudge/message"
 )
 
 // Each screen is read with its cursor and title, and is named after its state.
@@ -31,11 +31,11 @@ func TestRecordedScreens(t *testing.T) {
 			}
 			want, what, _ := strings.Cut(filepath.Base(path), "-")
 			name, got := stored.Read(nil, time.Time{})
-			answer, _ := nudge.ReadAnswer(got.LastWords)
+			answer, _ := message.ReadAnswer(got.LastWords)
 			switch {
 			case name != a.Name() || got.State.String() != want:
 				t.Errorf("%s reads as %s %s: %s", path, name, got.State, got.Reason)
-			case strings.Contains(what, "done") != (answer == nudge.Done):
+			case strings.Contains(what, "done") != (answer == message.Done):
 				t.Errorf("%s ends on %q", path, got.LastWords)
 			case strings.Contains(what, "permission") && !strings.Contains(got.Question, "paid.txt"):
 				t.Errorf("%s asks %q", path, got.Question)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -47,13 +48,19 @@ func Binary(t testing.TB) string { return Build(t, "cmd/practice-watch") }
 // Build compiles one of the module's programs, as a release would be, once per test run.
 func Build(t testing.TB, pkg string, tags ...string) string {
 	t.Helper()
+	return BuildAs(t, strings.Join(tags, "-"), pkg, "-tags="+strings.Join(tags, ","))
+}
+
+// BuildAs is Build with any flags for go build. Each variant is built once.
+func BuildAs(t testing.TB, variant, pkg string, flags ...string) string {
+	t.Helper()
 	if binDir == "" {
 		t.Fatal("call testenv.Main from TestMain")
 	}
-	out := filepath.Join(binDir, strings.Join(tags, "-"), filepath.Base(pkg))
+	out := filepath.Join(binDir, variant, filepath.Base(pkg))
 	build, _ := builds.LoadOrStore(out, sync.OnceValue(func() error {
-		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-tags="+strings.Join(tags, ","), "-o", out, module+"/"+pkg)
-		cmd.Dir, cmd.Env = startDir, append(startEnv[:len(startEnv):len(startEnv)], "CGO_ENABLED=0")
+		cmd := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-s -w"}, flags, []string{"-o", out, module + "/" + pkg})...)
+		cmd.Dir, cmd.Env = startDir, append(slices.Clip(startEnv), "CGO_ENABLED=0")
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, output)
 		}

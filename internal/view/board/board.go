@@ -13,7 +13,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"github.com/practice-watch/practice-watch/internal/view/overview"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // Source is the machines that the board shows. Calls come side by side, and may be slow.
@@ -21,7 +21,7 @@ type Source interface {
 	// Look asks one machine: this one if host is empty.
 	Look(ctx context.Context, host string) overview.Machine
 	// Label's terms end the sentence "it is on the watch".
-	Label(ctx context.Context, t Target, label supervisor.Label) (terms string, err error)
+	Label(ctx context.Context, t Target, label rules.Label) (terms string, err error)
 	// Visit has the terminal until it returns.
 	Visit(ctx context.Context, t Target) error
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func (b *board) press(ctx context.Context, event *tcell.EventKey) {
@@ -51,11 +51,11 @@ func (b *board) press(ctx context.Context, event *tcell.EventKey) {
 	case key == tcell.KeyEnter:
 		b.visit(ctx)
 	case letter == 'o':
-		b.label(ctx, supervisor.On)
+		b.label(ctx, rules.On)
 	case letter == 'w':
-		b.label(ctx, supervisor.Waits)
+		b.label(ctx, rules.Waits)
 	case letter == 'x':
-		b.label(ctx, supervisor.Off)
+		b.label(ctx, rules.Off)
 	}
 }
 
@@ -97,7 +97,7 @@ type order struct {
 	untold error
 }
 
-func (b *board) label(ctx context.Context, label supervisor.Label) {
+func (b *board) label(ctx context.Context, label rules.Label) {
 	r, ok := b.chosenPane()
 	if !ok {
 		return
@@ -105,9 +105,9 @@ func (b *board) label(ctx context.Context, label supervisor.Label) {
 	name := r.name() + " " + r.id.Pane
 	command, outcome := string(label), "is on the watch"
 	switch label {
-	case supervisor.Waits:
+	case rules.Waits:
 		outcome = "waits: no nudges until the next on"
-	case supervisor.Off:
+	case rules.Off:
 		command, outcome = "off", "is off the watch; any --until or --revive is forgotten"
 	default:
 	}

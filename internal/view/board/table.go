@@ -10,7 +10,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // column is one of the table's. It is at least least cells wide, and grows to most.
@@ -140,7 +140,7 @@ func (t *table) sinceCell(r row, width int) line {
 
 func (r row) nudgesCell(width int) line {
 	switch p := r.pane; {
-	case p.Label != supervisor.On:
+	case p.Label != rules.On:
 		return spread(width, nil, say(cyan, string(p.Label)))
 	case p.Nudges >= p.MaxNudges:
 		return spread(width, nil, say(red, fmt.Sprintf("%d/%d", p.Nudges, p.MaxNudges)))
@@ -175,13 +175,13 @@ func (t *table) nextCell(r row, _ int) line {
 	switch {
 	case p.NeedsPerson:
 		return say(urgent, "needs you")
-	case p.Step != supervisor.Nothing:
+	case p.Step != rules.Nothing:
 		return say(bold, verb(p.Step)+" due")
-	case p.Next == "" || p.Next == supervisor.Nothing:
+	case p.Next == "" || p.Next == rules.Nothing:
 		return nil
 	case left <= 0:
 		return say(bold, verb(p.Next)+" due")
-	case p.Next == supervisor.Tell && p.State == agent.Working:
+	case p.Next == rules.Tell && p.State == agent.Working:
 		rough := lapse(left)
 		return say(dim, "stall check "+rough[:strings.IndexAny(rough, "smhd")+1])
 	}
@@ -189,13 +189,13 @@ func (t *table) nextCell(r row, _ int) line {
 }
 
 // verb is a step in at most eight cells.
-func verb(s supervisor.Step) string {
+func verb(s rules.Step) string {
 	switch s {
-	case supervisor.CloseMenu:
+	case rules.CloseMenu:
 		return "escape"
-	case supervisor.IdleMark, supervisor.ContextMark:
+	case rules.IdleMark, rules.ContextMark:
 		return "mark"
-	case supervisor.Ask, supervisor.Hint:
+	case rules.Ask, rules.Hint:
 		return "ask"
 	default:
 		return string(s)

@@ -16,6 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 var morning = time.Date(2026, 3, 4, 6, 40, 0, 0, time.UTC)
@@ -43,9 +44,9 @@ func page(v *view, width, height int) string {
 
 func pane(id int, project string) overview.Pane {
 	return overview.Pane{Entry: supervisor.Entry{
-		Pane: fmt.Sprint("%", id), Place: "main:1.0", Socket: "/s", Project: project, Agent: "opencode", Label: supervisor.On,
+		Pane: fmt.Sprint("%", id), Place: "main:1.0", Socket: "/s", Project: project, Agent: "opencode", Label: rules.On,
 		State: agent.Idle, Since: morning.Add(-20 * time.Minute), Reason: "the box is empty", Nudges: 10, MaxNudges: 12,
-		ContextTokens: 75_000, HandoverAt: 150_000, Step: supervisor.Nothing, Next: supervisor.Resume, NextAt: morning.Add(79 * time.Minute),
+		ContextTokens: 75_000, HandoverAt: 150_000, Step: rules.Nothing, Next: rules.Resume, NextAt: morning.Add(79 * time.Minute),
 	}}
 }
 
@@ -191,7 +192,7 @@ func checkAnyText(fail func(string, ...any), text string, panes, width, height i
 	for i := range panes {
 		p := pane(i, text)
 		p.Screen, p.Reason, p.Question, p.Place, p.Problems = overview.Screen(text), text, text+"?", text, []string{text}
-		p.Agent, p.Label, p.Next = agent.Name(text), supervisor.Label(text), supervisor.Step(text)
+		p.Agent, p.Label, p.Next = agent.Name(text), rules.Label(text), rules.Step(text)
 		m.Panes = append(m.Panes, p)
 	}
 	v := viewOf(overview.Machine{}, m)

@@ -14,6 +14,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/view/hosts"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // Watchers is the Source of a real board: this machine's watcher, and others over ssh.
@@ -36,18 +37,18 @@ func (w Watchers) Look(ctx context.Context, host string) overview.Machine {
 }
 
 // Label does what the commands on, waits and off do.
-func (w Watchers) Label(ctx context.Context, t Target, label supervisor.Label) (terms string, err error) {
+func (w Watchers) Label(ctx context.Context, t Target, label rules.Label) (terms string, err error) {
 	if t.Host != "" {
 		return "", hosts.Label(ctx, t.Host, t.Socket, t.Pane, label)
 	}
 	watcher := w.Local.On(t.Socket)
 	switch label {
-	case supervisor.Off:
+	case rules.Off:
 		return "", watcher.Release(ctx, t.Pane)
-	case supervisor.Waits:
+	case rules.Waits:
 		return "", watcher.Hold(ctx, t.Pane)
 	default:
-		e, err := watcher.Watch(ctx, t.Pane, supervisor.Watch{Label: supervisor.On, Keep: true})
+		e, err := watcher.Watch(ctx, t.Pane, rules.Request{Label: rules.On, Keep: true})
 		if err != nil {
 			return "", err
 		}

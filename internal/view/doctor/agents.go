@@ -10,6 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func (*machine) checkHooks() (rows []Row) {
@@ -104,7 +105,7 @@ func (m *machine) checkVersions() (rows []Row) {
 // of allowed commands that is enough for the night, cannot be seen from outside.
 func (m *machine) checkPermissions() (rows []Row) {
 	for _, s := range m.sightings() {
-		if s.Label == supervisor.Off {
+		if s.Label == rules.Off {
 			continue
 		}
 		row := Row{Level: OK, Detail: "it runs commands without asking"}
@@ -129,7 +130,7 @@ func (m *machine) checkPermissions() (rows []Row) {
 }
 
 func who(s supervisor.Sighting) string {
-	if s.Label == supervisor.Off {
+	if s.Label == rules.Off {
 		return fmt.Sprintf("%s %s, not watched: ", s.Pane.ID, s.Agent.Name())
 	}
 	return fmt.Sprintf("%s %s: ", s.Pane.ID, s.Agent.Name())

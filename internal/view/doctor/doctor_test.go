@@ -18,6 +18,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/launchd"
 	"github.com/practice-watch/practice-watch/internal/sys/nosleep"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/systemd"
 )
 
@@ -168,7 +169,7 @@ func TestVersionsAreComparedAsNumbers(t *testing.T) {
 }
 
 func TestAnAgentBehindSSHIsNotJudgedByLocalSettings(t *testing.T) {
-	s := supervisor.Sighting{Label: supervisor.On}
+	s := supervisor.Sighting{Label: rules.On}
 	s.Agent, s.Argv = codex.Agent{}, []string{"ssh", "build"}
 	m := healthy(t)
 	m.sightings = always([]supervisor.Sighting{s})
@@ -177,7 +178,7 @@ func TestAnAgentBehindSSHIsNotJudgedByLocalSettings(t *testing.T) {
 
 func TestCodexsOfferOfACheaperModelIsAWarningUntilItIsHidden(t *testing.T) {
 	home := t.TempDir()
-	s := supervisor.Sighting{Label: supervisor.On}
+	s := supervisor.Sighting{Label: rules.On}
 	s.Agent, s.Argv, s.Env = codex.Agent{}, []string{"codex"}, func(string) string { return home }
 	m := healthy(t)
 	m.sightings = always([]supervisor.Sighting{s})

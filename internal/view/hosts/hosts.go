@@ -14,7 +14,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/internal/view/report"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 const program = "practice-watch"
@@ -99,16 +99,16 @@ func Gather[T any](names []string, look func(host string) T) []T {
 }
 
 // Label runs `on --keep`, `waits` or `off` for a pane on a host.
-func Label(ctx context.Context, host, socket, pane string, label supervisor.Label) error {
+func Label(ctx context.Context, host, socket, pane string, label rules.Label) error {
 	words := []string{"WATCH_TMUX_SOCKET=" + socket, program}
 	switch label {
-	case supervisor.On:
+	case rules.On:
 		words = append(words, "on", "--keep")
-	case supervisor.Waits:
+	case rules.Waits:
 		words = append(words, "waits")
-	case supervisor.Info:
+	case rules.Info:
 		words = append(words, "on", "--info")
-	case supervisor.Off:
+	case rules.Off:
 		words = append(words, "off")
 	}
 	_, err := call(ctx, host, slowTimeout, append(words, "--", pane)...)

@@ -16,7 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 func TestCommandsGatherOverARealSSHD(t *testing.T) {
@@ -77,12 +77,12 @@ func TestCallsOverARealSSHD(t *testing.T) {
 	if err := os.Symlink(far.Socket, socket); err != nil {
 		t.Fatal(err)
 	}
-	for _, label := range []supervisor.Label{supervisor.Waits, supervisor.Info, supervisor.Off, supervisor.On} {
+	for _, label := range []rules.Label{rules.Waits, rules.Info, rules.Off, rules.On} {
 		if err := Label(ctx, "box", socket, p.ID, label); err != nil || far.Do("show-options", "-pqv", "-t", p.ID, "@watch") != string(label) {
 			t.Errorf("the label is not %q: %v", label, err)
 		}
 	}
-	fails(Label(ctx, "box", far.Socket, "%99", supervisor.On), `no pane "%99"`)
+	fails(Label(ctx, "box", far.Socket, "%99", rules.On), `no pane "%99"`)
 
 	_, err := call(ctx, "box", time.Second, "sleep", "3")
 	fails(err, "no answer in 1s")

@@ -15,6 +15,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // Machine is everything that one watcher has to show. docs/reference/report.md describes the fields.
@@ -142,7 +143,7 @@ func (m *Machine) timePasses(w *supervisor.Watcher, service bool) {
 	}
 	m.LastPass = second(last)
 	// `run` leaves once only dead panes are left, and that is no fault.
-	live := slices.ContainsFunc(m.Panes, func(p Pane) bool { return p.State != agent.Ended || p.Step != supervisor.Nothing })
+	live := slices.ContainsFunc(m.Panes, func(p Pane) bool { return p.State != agent.Ended || p.Step != rules.Nothing })
 	m.Overdue = (live || m.Partial) && m.At.After(due.Add(supervisor.Grace))
 }
 
@@ -169,7 +170,7 @@ func (m *Machine) addDetail() {
 func unwatched(ctx context.Context, w *supervisor.Watcher, detail bool) []Unwatched {
 	var found []Unwatched
 	for _, s := range w.Sightings(ctx) {
-		if s.Label != supervisor.Off {
+		if s.Label != rules.Off {
 			continue
 		}
 		u := Unwatched{Socket: s.Socket, Pane: s.Pane.ID, Place: s.Pane.Place, Agent: s.Agent.Name(), State: s.State, Reason: mask.Secrets(s.Reason), Dir: s.Dir}

@@ -16,6 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 var midnight = time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC)
@@ -70,7 +71,7 @@ func TestSpansNeverOverlapWhateverTheClockDid(t *testing.T) {
 func fleet() []Machine {
 	pane := func(id, project string, state agent.State, needed bool) Pane {
 		return Pane{Entry: supervisor.Entry{
-			Pane: id, Project: project, Agent: "codex", State: state, NeedsPerson: needed, Step: supervisor.Nothing, Since: minute(0), ResetsAt: minute(90), MaxNudges: 12,
+			Pane: id, Project: project, Agent: "codex", State: state, NeedsPerson: needed, Step: rules.Nothing, Since: minute(0), ResetsAt: minute(90), MaxNudges: 12,
 		}}
 	}
 	here := Machine{Name: "desk", At: minute(30), LastPass: minute(29), Panes: []Pane{

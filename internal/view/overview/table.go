@@ -9,6 +9,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // Table is the lines of `status`: a row for each pane and for each host that is
@@ -64,7 +65,7 @@ func ago(t, now time.Time) string {
 }
 
 func (p Pane) state() string {
-	if p.Label == supervisor.Waits || p.Label == supervisor.Info {
+	if p.Label == rules.Waits || p.Label == rules.Info {
 		return fmt.Sprintf("%s, %s", p.State, p.Label)
 	}
 	return p.State.String()
@@ -82,11 +83,11 @@ func (p Pane) context() string {
 // Coming is the plan's next step, and when it falls due.
 func (p Pane) Coming(now time.Time) string {
 	switch {
-	case p.Step != supervisor.Nothing:
+	case p.Step != rules.Nothing:
 		return string(p.Step) + " at the next pass"
-	case p.Next == "" || p.Next == supervisor.Nothing:
+	case p.Next == "" || p.Next == rules.Nothing:
 		return "-"
-	case p.Next == supervisor.Tell && p.State == agent.Working:
+	case p.Next == rules.Tell && p.State == agent.Working:
 		return "alert at " + Clock(p.NextAt, now) + " if stalled"
 	}
 	return fmt.Sprintf("%s at %s (in %s)", p.Next, Clock(p.NextAt, now), Length(p.NextAt.Sub(now)))

@@ -11,7 +11,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
-	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // linesOf is every line of work that is watched now, or had an event from since on.
@@ -163,7 +163,7 @@ func (l *Line) standsAt(p overview.Pane) {
 	l.Watched, l.State, l.Reason, l.NeedsPerson, l.Problems = true, p.State, p.Need(), p.NeedsPerson, p.Problems
 	l.Socket, l.Dir, l.Project, l.Agent = p.Socket, cmp.Or(p.Dir, l.Dir), cmp.Or(p.Project, l.Project), cmp.Or(p.Agent, l.Agent)
 	l.Context = cmp.Or(p.ContextTokens, l.Context)
-	if p.Label == supervisor.Waits && p.State == agent.Idle {
+	if p.Label == rules.Waits && p.State == agent.Idle {
 		l.Reason = cmp.Or(l.held, l.Reason)
 	}
 	l.addPane(p.Pane)

@@ -1,4 +1,4 @@
-package nudge
+package message
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ func TestOnlyTextThatWouldScrollIsPadded(t *testing.T) {
 		strings.Repeat("x", 20): false, strings.Repeat("x", 21): true, strings.Repeat("x", 31): false,
 		strings.Repeat("漢", 10): false, strings.Repeat("漢", 11): true, "a\nb": false, "a\nb\nc": true, "a\nb\nc\nd": false,
 	} {
-		got := fit(text, room)
+		got := Fit(text, room)
 		if strings.TrimRight(got, " ") != text || (got != text) != padded || padded && utf8.RuneCountInString(got) != 31 {
 			t.Errorf("%q became %q", text, got)
 		}

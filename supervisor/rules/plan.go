@@ -1,8 +1,6 @@
-package supervisor
+package rules
 
-import (
-	"time"
-)
+import "time"
 
 // Step is the one thing that a pass does to a pane.
 type Step string
@@ -69,29 +67,56 @@ func (s Step) types() bool {
 // Plan is what a pass will do to one pane. A dry run prints the same value that
 // an applied one carries out.
 type Plan struct {
+	Row    Row
 	Step   Step
 	Reason string
-	// Notices go to the owner, whatever the step.
-	Notices []Notice
+	// Message is what the step types, or has a hook carry, and what to record once it is taken.
+	Message Sending
+	// LatePaste is an earlier paste of the same step. If the agent draws it now, it is submitted in place of Message.
+	LatePaste *Sending
+	// Handoff is the file that the message asks for, and Successor the agent to start.
+	Handoff   string
+	Successor Successor
+	Revival   Revival
+	// Turn is the turn that the plan answers, and Why is the agent's reason for a wait.
+	Turn, Why string
+	// Alerts go to the owner, whatever the step.
+	Alerts []Alert
+	// NeedsPerson means that nothing more will happen until someone comes.
+	NeedsPerson bool
 	// Next is the step that will be due At, if nothing changes.
 	Next Step
 	At   time.Time
 }
 
-// Policy is the settings that Decide depends on.
+// Revival is how a crashed agent is started again.
+type Revival struct {
+	// InPlace means in its own dead pane, whose process was PanePID. A shell is
+	// never typed into, so where one has the pane the agent gets a new window.
+	InPlace bool
+	PanePID int
+	// Tag finds that window, even if the watcher died as it opened it.
+	Tag string
+	// Allowed is false if all that may be done is to find an agent that an earlier pass started.
+	Allowed bool
+}
+
+// Policy is the settings that the rules depend on.
 type Policy struct {
 	Quiet, Stall time.Duration
 	MaxNudges    int
-	// ContextMark is in tokens. So is Window, for sessions whose records give none.
-	ContextMark, Window int
-	RingsPerHour        int
+	// HandoverTokens is the context at which a session is handed over.
+	HandoverTokens int
+	// Window is the context window of sessions whose records give none.
+	Window       int
+	RingsPerHour int
 }
 
 // The limits that are not settings.
 const (
-	maxChain    = 8
-	maxFailures = 3
-	maxRevivals = 3
+	maxHandovers = 8
+	maxFailures  = 3
+	maxRevivals  = 3
 	// night is the span over which revivals are counted.
 	night = 12 * time.Hour
 	// fruitless is how many nudges in a row may lead to nothing before an alert.
@@ -102,6 +127,8 @@ const (
 	overdue = 10 * time.Minute
 	// rest is the pause after maxFailures, so that a pane that recovers is not lost for the night.
 	rest = 30 * time.Minute
+	// latePasteFor is two ticks of the timer. Much later, the same placeholder is more likely a person's.
+	latePasteFor = 13 * time.Minute
 	// A limit that outlasts its resume is tried again no sooner than the first
 	// of these, whatever the quiet time, and no later than the second.
 	leastBackOff, mostBackOff = 5 * time.Minute, 4 * time.Hour

@@ -1,4 +1,4 @@
-package nudge
+package message
 
 import (
 	"errors"
@@ -42,9 +42,9 @@ func Clean(text string) (string, error) {
 	return text, nil
 }
 
-// fit pads text that would scroll in the box, so that the agent folds it instead.
+// Fit pads text that would scroll in the box, so that the agent folds it instead.
 // A text whose start is out of sight could not be checked, and so not submitted.
-func fit(text string, room agent.Room) string {
+func Fit(text string, room agent.Room) string {
 	short := room.FoldChars + 1 - utf8.RuneCountInString(text)
 	if short <= 0 || room.FoldBreaks > 0 && strings.Count(text, "\n") > room.FoldBreaks || rows(text, room.Columns) <= room.Rows {
 		return text

@@ -1,0 +1,278 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/nudge/message"
+)
+
+// Event is something for the history log. The supervisor adds which pane and session it is about.
+type Event struct {
+	At    time.Time
+	Kind  history.Kind
+	State agent.State
+	Text  string
+}
+
+// Advance brings a ledger up to date with a look at its pane. A second call with the same look changes nothing.
+func Advance(ledger Ledger, seen Observation, policy Policy, now time.Time) (Ledger, []Event) {
+	u := newUpdate(ledger, seen, now)
+	u.clampToNow()
+	u.trackRevival()
+	u.trackAgent()
+	u.trackLabel()
+	u.trackDelivery()
+	u.trackTurn()
+	u.trackLimit()
+	if context := seen.Record.Context; context > 0 && context < policy.HandoverAt(seen) {
+		u.ledger.Handover.Asked, u.ledger.Handover.Hinted = false, false // a compaction has made room
+	}
+	if seen.Project != nil {
+		u.trackProject()
+	}
+	return u.ledger, u.events
+}
+
+// update is a copy of a ledger that is being changed, and the events that come of that.
+type update struct {
+	ledger Ledger
+	seen   Observation
+	now    time.Time
+	events []Event
+}
+
+func newUpdate(ledger Ledger, seen Observation, now time.Time) *update {
+	return &update{ledger: ledger.clone(), seen: seen, now: now}
+}
+
+func (u *update) log(kind history.Kind, text string) {
+	u.events = append(u.events, Event{At: u.now, Kind: kind, State: u.seen.State, Text: text})
+}
+
+// clampToNow undoes a clock that has gone back, and forgets what has aged out.
+func (u *update) clampToNow() {
+	l := &u.ledger
+	for _, t := range []*time.Time{&l.Turn.Since, &l.Turn.Moved, &l.Delivery.Sent, &l.Delivery.FailedAt} {
+		if !t.After(u.now) {
+			continue
+		}
+		// An alert is keyed on these times, and must not come again.
+		if key, given := l.Alerts.Alerted[aboutState]; given {
+			l.Alerts.Alerted[aboutState] = strings.ReplaceAll(key, timeKey(*t), timeKey(u.now))
+		}
+		*t = u.now
+	}
+	within := func(times []time.Time, span time.Duration) []time.Time {
+		for i := range times {
+			if times[i].After(u.now) {
+				times[i] = u.now
+			}
+		}
+		return slices.DeleteFunc(times, func(t time.Time) bool { return u.now.Sub(t) >= span })
+	}
+	l.Bells.Rings, l.Agent.Revivals = within(l.Bells.Rings, time.Hour), within(l.Agent.Revivals, night)
+}
+
+// trackRevival takes back a revival that was counted by a pass that then died.
+func (u *update) trackRevival() {
+	a, pane := &u.ledger.Agent, u.seen.Pane
+	if pane.Dead && pane.PID == a.Respawning && len(a.Revivals) > 0 {
+		a.Revivals = a.Revivals[:len(a.Revivals)-1]
+	}
+	a.Respawning = 0
+}
+
+func (u *update) trackAgent() {
+	known, seen := &u.ledger.Agent.Process, u.seen.Agent
+	if seen == nil {
+		return
+	}
+	if known.ID != seen.ID {
+		// Where we launched the agent ourselves, we know its command better than the process table does.
+		if launched := (known.ID == agent.Identity{} && known.Command != nil); !launched {
+			*known = AgentProcess{Dir: seen.Dir, Command: seen.Command}
+		}
+		known.Name, known.ID, known.Env = seen.Name, seen.ID, seen.Env
+	}
+	known.Wrapper = cmp.Or(known.Wrapper, seen.Wrapper)
+	if seen.SessionID != "" {
+		if seen.SessionID != known.SessionID {
+			u.ledger.Bells.ReportedTokens = 0
+		}
+		known.SessionID, known.Transcript = seen.SessionID, seen.Transcript
+	}
+	if u.seen.Inserting {
+		u.ledger.Agent.Vim = seen.ID
+	}
+	if u.ledger.Orders.Revive {
+		known.Seen = seen.Seen
+	}
+}
+
+// trackLabel follows a label that was set by hand.
+func (u *update) trackLabel() {
+	l, seen := &u.ledger, u.seen
+	label, valid := ReadLabel(seen.Pane.Label)
+	if label == l.Watch.Label {
+		return
+	}
+	// On a pane that is new to the watch, a person may have stopped the agent after they set the label.
+	stoppedSince := seen.Interrupted && (!seen.Record.Known || !seen.Record.At.Before(seen.LastPass))
+	switch {
+	case label == Waits:
+	case l.Watch.Label != Off:
+		u.startOver()
+	case !stoppedSince:
+		u.overrule()
+	}
+	u.setLabel(label)
+	if !valid {
+		l.Watch.Why = fmt.Sprintf("@watch is %q, which is not on, waits or info", seen.Pane.Label)
+	}
+}
+
+func (u *update) setLabel(label Label) {
+	l := &u.ledger
+	l.Watch.Label, l.Watch.Why = label, ""
+	l.Orders.WorkID = cmp.Or(l.Orders.WorkID, u.seen.NewID)
+	delete(l.Alerts.Alerted, aboutWaits)
+	u.log(history.Labelled, string(label))
+}
+
+// startOver is the owner saying "go on", so the counts start again.
+func (u *update) startOver() {
+	u.trackDelivery() // a nudge that a killed pass sent belongs to the old count
+	l := &u.ledger
+	l.Nudges = Nudges{}
+	l.Handover = Handover{File: l.Handover.File, Hinted: l.Handover.Hinted}
+	l.Watch.Damaged, l.Delivery.Failures, l.Agent.Revivals, l.Turn.Overruled, l.Alerts.Trouble = false, 0, nil, "", nil
+	if !u.seen.Inserting {
+		l.Agent.Vim = agent.Identity{}
+	}
+	if !l.Orders.Until.After(u.now) {
+		l.Orders.Until = time.Time{}
+	}
+	for _, topic := range forgottenByOn {
+		delete(l.Alerts.Alerted, topic)
+	}
+	u.overrule()
+}
+
+// overrule sets aside a stop or an answer that is on show now.
+func (u *update) overrule() {
+	if answer, _ := message.ReadAnswer(u.seen.LastWords); u.seen.Interrupted || answer != message.NoAnswer {
+		u.ledger.Turn.Overruled = u.seen.Turn
+	}
+}
+
+func (u *update) trackTurn() {
+	l, turn, seen := &u.ledger, &u.ledger.Turn, u.seen
+	id := seen.Turn
+	switch {
+	case seen.State == agent.Working:
+		id = fingerprint.Of(seen.Progress + seen.Record.Fingerprint)
+	case seen.State != agent.Blocked && !seen.State.Typable():
+		id = ""
+	}
+	// The transcript knows when a turn ended, even between two passes.
+	endedAt := seen.Record.At
+	dated := seen.State.Typable() && seen.Record.Known && !endedAt.IsZero() && endedAt.Before(u.now)
+	switch {
+	case seen.State != turn.State || turn.Since.IsZero() || id != turn.ID && seen.State != agent.Working:
+		since := u.now
+		if dated {
+			since = latest(endedAt, l.Delivery.Sent)
+		}
+		u.log(history.Changed, cmp.Or(seen.Question, seen.Reason))
+		if !turn.Moved.IsZero() && since.After(turn.Moved) {
+			u.events[len(u.events)-1].At = since
+		}
+		turn.State, turn.Since, turn.ID, turn.Moved = seen.State, since, id, u.now
+	case id != turn.ID:
+		turn.ID, turn.Moved = id, u.now
+	case dated && endedAt.After(l.Delivery.Sent) && endedAt.Before(turn.Since):
+		turn.Since = endedAt // never later, or a clock that went back would start the wait again
+	}
+
+	// Copy mode or an unreadable screen may only be covering a dialog. These states show it gone.
+	if seen.State == agent.Working || seen.State == agent.Draft || seen.State.Typable() {
+		delete(l.Alerts.Alerted, aboutDialog)
+	}
+	if seen.State == agent.Working && l.Delivery.Sending == nil {
+		l.Delivery.Failures, turn.Overruled = 0, ""
+	}
+	if seen.State.Typable() {
+		turn.IsOurs = false
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// trackLimit fixes a limit's deadline when its banner first appears. The same
+// banner behind a menu, or after copy mode, keeps it.
+func (u *update) trackLimit() {
+	old, seen := u.ledger.Limit.Deadline, u.seen
+	if old != nil && seen.Pane.Receipt == old.Receipt() {
+		old.Escaped = true
+	}
+	if seen.Limit == nil {
+		if seen.State == agent.Idle || seen.State == agent.Working {
+			u.ledger.Limit.Deadline = nil
+		}
+		return
+	}
+	banner := fingerprint.Of(seen.Limit.Banner + seen.Record.Fingerprint)
+	if old != nil && (old.Banner == banner || seen.Limit.Banner == "") {
+		return
+	}
+	fresh := &Deadline{Banner: banner, Seen: u.now, ResetsAt: seen.Limit.ResetsAt}
+	// Closing the menu can bare more of the same banner, which must not slide a day.
+	// Another time of day is another limit.
+	if at := fresh.ResetsAt; old != nil && old.Escaped && (at.IsZero() || sameTimeOfDay(at, old.ResetsAt)) {
+		fresh.Escaped, fresh.ResetsAt = true, old.ResetsAt
+	}
+	u.ledger.Limit.Deadline = fresh
+}
+
+func sameTimeOfDay(a, b time.Time) bool {
+	return a.Format(time.TimeOnly) == b.In(a.Location()).Format(time.TimeOnly)
+}
+
+func (u *update) trackProject() {
+	l, seen, project := &u.ledger, u.seen, u.seen.Project
+	if seen.State == agent.Idle || seen.State.Typable() && project.Worked {
+		l.Nudges.Retries, l.Limit.Resumes = 0, 0
+	}
+	if seen.State == agent.Idle && !project.Circling {
+		delete(l.Alerts.Alerted, aboutCircling)
+	}
+	l.Bells.Bookmarks = project.Poll.Held
+	if project.Bells.IdleAfter > 0 && u.personSpoke() {
+		l.Bells.IdleArmed = true
+	}
+	// A problem that has been mended is told again if it comes back.
+	maps.DeleteFunc(l.Alerts.Alerted, func(topic Topic, _ string) bool {
+		return topic.isConf() && !slices.ContainsFunc(project.Problems(), func(problem string) bool { return confAlert(problem).Topic == topic })
+	})
+}
+
+// personSpoke goes by the transcript. With none, a turn that we did not begin is a person's.
+func (u *update) personSpoke() bool {
+	if u.seen.Record.Known {
+		return u.seen.Project.PersonSpoke
+	}
+	return u.seen.State == agent.Working && !u.ledger.Turn.IsOurs && u.ledger.Delivery.Sending == nil
+}

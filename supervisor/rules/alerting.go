@@ -1,0 +1,154 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+)
+
+// Alert is something for the owner to hear about one pane. It is given once for each Key.
+type Alert struct {
+	Topic Topic  `json:"topic"`
+	Key   string `json:"key,omitempty"`
+	Code  string `json:"code,omitempty"`
+	What  string `json:"what"`
+	Do    string `json:"do,omitempty"`
+	Quiet bool   `json:"quiet,omitempty"`
+	due   time.Time
+}
+
+// about raises an alert that comes once for each subject.
+func (k kind) about(subject string, args ...any) Alert {
+	return Alert{Topic: k.topic, Key: subject, Code: k.code, What: fmt.Sprintf(k.text, args...), Do: k.advice, Quiet: k.quiet}
+}
+
+// alert raises an alert about the pane as it is now.
+func (d decision) alert(k kind, args ...any) Alert {
+	turn := d.ledger.Turn
+	state := d.seen.State.String() + timeKey(turn.Since)
+	keys := map[again]string{newState: state, newProgress: state + timeKey(turn.Moved), newTurn: d.seen.Turn}
+	a := k.about(keys[k.again], args...)
+	a.Do = strings.ReplaceAll(a.Do, "PANE", d.seen.Pane.ID)
+	switch k.delay {
+	case atOnce:
+	case afterQuiet:
+		a.due = turn.Since.Add(d.policy.Quiet)
+	case afterStall:
+		a.due = turn.Moved.Add(d.policy.Stall)
+	case withNextNudge:
+		a.due = d.nudgeAt()
+	}
+	return a
+}
+
+func (a Alerts) isNew(alert Alert) bool {
+	key, given := a.Alerted[alert.Topic]
+	return !given || key != alert.Key
+}
+
+func (d decision) isNew(alert Alert) bool { return d.ledger.Alerts.isNew(alert) }
+
+// Owed is the plan's alerts, and any trouble that came of applying it.
+func (l Ledger) Owed(plan Plan) []Alert {
+	if t := l.Alerts.Trouble; t != nil && l.Alerts.isNew(*t) && !slices.Contains(plan.Alerts, *t) {
+		return append(slices.Clip(plan.Alerts), *t)
+	}
+	return plan.Alerts
+}
+
+// EndIsKnown reports whether the agent has ended, and the owner has heard so.
+func (l Ledger) EndIsKnown() bool {
+	return l.Turn.State == agent.Ended && l.Alerts.Alerted[aboutState] == agent.Ended.String()+timeKey(l.Turn.Since)
+}
+
+func (d decision) waitsAlert(why string) Alert { return d.alert(waits, cmp.Or(why, "nudges are held")) }
+
+func (d decision) endedAlert() Alert {
+	if why := d.whyNotRevived(); d.ledger.Orders.Revive && d.crashed() && why != "" {
+		return d.alert(ended, d.seen.Reason+"; "+why)
+	}
+	return d.alert(ended, d.seen.Reason)
+}
+
+func (d decision) blockedAlert() Alert {
+	if d.seen.Box != nil {
+		return d.alert(blocked, cmp.Or(d.seen.Question, d.seen.Reason))
+	}
+	return d.alert(dialog, cmp.Or(d.seen.Question, d.seen.Reason))
+}
+
+func (d decision) heldAlert() Alert {
+	seen := d.seen
+	what := fmt.Sprintf("%s for %s: %s", seen.State, span(d.idle()), seen.Reason)
+	switch {
+	case seen.State == agent.Draft:
+		return d.alert(draft, what)
+	case seen.State == agent.Overlay:
+		return d.alert(overlay, what)
+	case seen.Agent == nil:
+		return d.alert(noAgent, what)
+	}
+	return d.alert(unreadable, what, seen.Agent.Name, cmp.Or(seen.Version, "not known"))
+}
+
+// withExtraNotices adds the alerts that stand beside whichever row was chosen.
+func (d decision) withExtraNotices(plan Plan) Plan {
+	var extra []Alert
+	if trouble := d.ledger.Alerts.Trouble; trouble != nil {
+		extra = append(extra, *trouble)
+	}
+	extra = append(extra, d.limitNotices(plan)...)
+	for _, problem := range d.seen.Project.Problems() {
+		extra = append(extra, confAlert(problem))
+	}
+	for _, alert := range extra {
+		if !d.isNew(alert) {
+			continue
+		}
+		plan.Alerts = append(plan.Alerts, alert)
+		if plan.Step == Nothing {
+			plan.Step, plan.Reason = Tell, alert.What
+		}
+	}
+	return plan
+}
+
+// limitNotices tells of a wait for a limit's reset, where the owner would want to know.
+func (d decision) limitNotices(plan Plan) []Alert {
+	if d.seen.Limit == nil || plan.Next != Resume && plan.Next != CloseMenu || !plan.At.Equal(d.resumeAt()) {
+		return nil
+	}
+	switch deadline := d.ledger.Limit.Deadline; {
+	case deadline.ResetsAt.Sub(deadline.Seen) > longWait:
+		return []Alert{longLimit.about(timeKey(deadline.ResetsAt), d.seen.Limit.Banner, d.clock(plan.At))}
+	case plan.Next == CloseMenu:
+		return []Alert{limitMenu.about(timeKey(deadline.ResetsAt), d.seen.Question, d.clock(plan.At))}
+	}
+	return nil
+}
+
+// confAlert gives each problem a topic of its own, since there can be several at once.
+func confAlert(problem string) Alert {
+	alert := badConf.about("", problem)
+	alert.Topic += Topic(fingerprint.Of(problem))
+	return alert
+}
+
+func (t Topic) isConf() bool { return strings.HasPrefix(string(t), string(aboutConf)) }
+
+func timeKey(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 36) }
+
+func (d decision) clock(t time.Time) string { return t.In(d.now.Location()).Format("Mon 15:04 MST") }
+
+func span(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%d s", int(d.Seconds()))
+	}
+	return fmt.Sprintf("%d min", int(d.Minutes()))
+}

@@ -1,0 +1,178 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/nudge/message"
+)
+
+// The conditions that Decide's rows are written in.
+
+func (d decision) idle() time.Duration { return d.now.Sub(d.ledger.Turn.Since) }
+
+func (d decision) late() bool {
+	until := d.ledger.Orders.Until
+	return !until.IsZero() && !d.now.Before(until)
+}
+
+// keptGoing means that the owner wants the agent kept at work.
+func (d decision) keptGoing() bool { return d.ledger.Watch.Label == On && !d.late() }
+
+// receptive means that the pane can take a ring or a mark. Where no nudge will
+// lift an error or a limit, it can once a nudge would have been due.
+func (d decision) receptive() bool {
+	switch state := d.seen.State; {
+	case state == agent.Idle:
+		return true
+	case d.keptGoing():
+		return false
+	case state == agent.Limited:
+		return !d.now.Before(d.resumeAt())
+	}
+	return !d.now.Before(d.nudgeAt())
+}
+
+// resting lasts for a while after too many messages in a row were not submitted.
+func (d Delivery) resting(now time.Time) bool {
+	return d.Failures >= maxFailures && now.Before(d.FailedAt.Add(rest))
+}
+
+// unfinished means that the box holds a message of ours and nothing else, and that it is still wanted.
+func (d decision) unfinished() bool {
+	sending := d.ledger.Delivery.Sending
+	if sending == nil || d.seen.Traces[sending.Token].Fate != message.InBox {
+		return false
+	}
+	wanted := d.ledger.Watch.Label == On || sending.Step.Action() == ActionRing
+	return wanted && d.seen.State == agent.Draft && d.seen.Pane.Barred == ""
+}
+
+// answer is what the agent said in the last line of its reply, unless the owner has overruled that.
+func (d decision) answer() (message.Answer, string) {
+	if d.seen.State != agent.Idle || d.seen.Turn == d.ledger.Turn.Overruled || d.ledger.Watch.Label == Info {
+		return message.NoAnswer, ""
+	}
+	return message.ReadAnswer(d.seen.LastWords)
+}
+
+// nudgeAt is the end of the quiet time, or after an error 1, 2, 4… minutes up to it.
+func (d decision) nudgeAt() time.Time {
+	wait := d.policy.Quiet
+	if d.seen.State == agent.Error {
+		wait = min(wait, time.Minute<<min(d.ledger.Nudges.Retries, 20))
+	}
+	return d.ledger.Turn.Since.Add(wait)
+}
+
+// resumeAt is when a usage limit is worth trying.
+func (d decision) resumeAt() time.Time {
+	deadline, resumes := d.ledger.Limit.Deadline, d.ledger.Limit.Resumes
+	at := deadline.ResetsAt
+	// A time that had passed when we last resumed was wrong, or is not this limit's.
+	if at.IsZero() || resumes > 0 && !at.After(d.ledger.Delivery.Sent) {
+		wait := d.policy.Quiet
+		if resumes > 0 {
+			doubled := min(wait, mostBackOff) << min(resumes, 10)
+			wait = min(max(doubled, leastBackOff), mostBackOff)
+		}
+		at = deadline.Seen.Add(wait)
+	}
+	if d.seen.Limit.Continues {
+		return at.Add(overdue)
+	}
+	return at
+}
+
+func (d decision) menuClosable() bool {
+	limit, deadline := d.seen.Limit, d.ledger.Limit.Deadline
+	return limit != nil && limit.Escapable && d.keptGoing() && !deadline.ResetsAt.IsZero() && !deadline.Escaped
+}
+
+// window is the context window, or 0 where it is not known.
+func (p Policy) window(seen Observation) int { return cmp.Or(seen.Record.Window, p.Window) }
+
+// HandoverAt is the context at which a handover is asked for.
+func (p Policy) HandoverAt(seen Observation) int {
+	if window := p.window(seen); window > 0 {
+		return min(p.HandoverTokens, window*3/4)
+	}
+	return p.HandoverTokens
+}
+
+func (d decision) full() bool { return d.seen.Record.Context >= d.policy.HandoverAt(d.seen) }
+
+func (d decision) mayAskForHandoff() bool {
+	handover := d.ledger.Handover
+	return d.keptGoing() && d.full() && !handover.Asked && handover.Count < maxHandovers
+}
+
+type mark struct {
+	percent, tokens, window int
+	assumed                 bool
+}
+
+// contextMark is the highest of the project's marks that the context has passed.
+// A mark only informs, so an unknown window is taken to be the smallest common
+// one that fits.
+func (d decision) contextMark() mark {
+	context := d.seen.Record.Context
+	m := mark{window: d.policy.window(d.seen)}
+	switch {
+	case m.window > 0:
+	case context > 200_000:
+		m.window, m.assumed = 1_000_000, true
+	default:
+		m.window, m.assumed = 200_000, true
+	}
+	for _, percent := range d.seen.Project.Bells.ContextPercents {
+		if tokens := m.window * percent / 100; context >= tokens {
+			m.percent, m.tokens = percent, tokens
+		}
+	}
+	return m
+}
+
+// ringAt is when the hourly cap next allows a ring.
+func (d decision) ringAt() time.Time {
+	if rings, most := d.ledger.Bells.Rings, d.policy.RingsPerHour; len(rings) >= most {
+		return rings[len(rings)-most].Add(time.Hour)
+	}
+	return time.Time{}
+}
+
+// crashed goes by how the process ended, where tmux saw that. A person's Ctrl-C
+// is a clean exit. A shell keeps the status to itself, so there it takes a
+// transcript that was cut off in mid-turn.
+func (d decision) crashed() bool {
+	if pane := d.seen.Pane; pane.Dead {
+		const sigint = 2
+		return !slices.Contains([]int{0, 128 + sigint}, pane.ExitStatus) || !slices.Contains([]int{0, sigint}, pane.Signal)
+	}
+	return d.seen.Project.CutOff
+}
+
+// whyNotRevived is empty if a crashed agent can be started again.
+func (d decision) whyNotRevived() string {
+	switch process := d.ledger.Agent.Process; {
+	case len(d.ledger.Agent.Revivals) >= maxRevivals:
+		return fmt.Sprintf("it has been revived %d times already", maxRevivals)
+	case process.SessionID == "" || len(process.Command) == 0:
+		return "it cannot be revived, because its session or its command is not known"
+	}
+	return ""
+}
+
+func (d decision) revivable() bool {
+	return d.ledger.Orders.Revive && d.keptGoing() && d.crashed() && d.whyNotRevived() == ""
+}
+
+// reviving means that a revival beside a shell was counted, and the watch has not
+// moved. The transcript no longer shows the crash if the new agent has written to it.
+func (d decision) reviving() bool {
+	revivals := d.ledger.Agent.Revivals
+	return !d.seen.Pane.Dead && len(revivals) > 0 && !revivals[len(revivals)-1].Before(d.ledger.Turn.Since)
+}

@@ -1,0 +1,101 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/nudge/message"
+)
+
+// trackDelivery settles a message that an earlier pass left on its way.
+func (u *update) trackDelivery() {
+	u.trackLatePaste()
+	l := &u.ledger
+	sending := l.Delivery.Sending
+	if sending == nil {
+		return
+	}
+	switch trace := u.seen.Traces[sending.Token]; trace.Fate {
+	case message.Submitted:
+		// A turn after a ring was stuck in the box may be a person's, who cleared it. In doubt it rings again.
+		if !l.stuck() || sending.Step != Ring || trace.Recorded {
+			u.taken()
+		}
+		l.Delivery.Sending = nil
+	case message.Lost:
+		// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
+		counts := sending.Step == Nudge || sending.Step == Retry || trace.Recorded
+		if !u.runs(sending.Process) && trace.Entered && counts {
+			u.taken()
+		} else if !trace.Entered && !l.stuck() {
+			l.Delivery.LatePaste = sending
+		}
+		l.Delivery.Sending = nil
+	case message.Unsent:
+		l.Delivery.Sending = nil
+	case message.Refused:
+		l.Alerts.Trouble = new(textStuck.about(sending.Token, "the message stands in the box, not submitted"))
+	case message.InBox, message.Hidden, message.Mixed:
+	}
+}
+
+// runs reports whether a process still has the pane.
+func (u *update) runs(process agent.Identity) bool {
+	return u.seen.Agent != nil && u.seen.Agent.ID == process
+}
+
+// trackLatePaste allows for a slow agent, which can draw a paste after we gave
+// it up. If it is in the box now, it is on its way again.
+func (u *update) trackLatePaste() {
+	delivery := &u.ledger.Delivery
+	late := delivery.LatePaste
+	if late == nil {
+		return
+	}
+	switch fate := u.seen.Traces[late.Token].Fate; {
+	case u.now.Sub(late.At) > latePasteFor || !u.runs(late.Process):
+		delivery.LatePaste = nil
+	case fate == message.InBox:
+		delivery.Sending, delivery.LatePaste = late, nil
+	case fate != message.Lost && fate != message.Hidden:
+		delivery.LatePaste = nil
+	}
+}
+
+// taken records that the agent has the message that was on its way.
+func (u *update) taken() {
+	l := &u.ledger
+	sent := l.Delivery.Sending
+	l.Delivery.Sending, l.Delivery.Sent, l.Delivery.Failures = nil, u.now, 0
+	l.Turn = Turn{State: agent.Working, Since: u.now, Moved: u.now, IsOurs: true}
+	l.Alerts.Trouble, l.Limit.Deadline = nil, nil
+	switch sent.Step {
+	case Nudge:
+		l.Nudges.Count++
+		l.Nudges.Recent = append(l.Nudges.Recent[max(0, len(l.Nudges.Recent)-fruitless+1):], sent.At)
+		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count))
+	case Retry:
+		l.Nudges.Count++
+		l.Nudges.Retries++
+		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count, ", after an error"))
+	case Resume:
+		l.Limit.Resumes++
+		u.log(history.Resumed, "")
+	case Ring:
+		l.Bells.Bookmarks, l.Bells.Rings = sent.Bookmarks, append(l.Bells.Rings, u.now)
+		u.log(history.Rung, "doorbells")
+	case IdleMark:
+		l.Bells.IdleArmed = false
+		u.log(history.Rung, "the idle mark")
+	case ContextMark:
+		l.Bells.ReportedTokens = sent.ReportedTokens
+		u.log(history.Rung, "a context mark")
+	case Ask:
+		l.Handover.Asked = true
+		u.log(history.Asked, "")
+	default:
+		u.log(history.Sent, "")
+	}
+	u.events = append(u.events, Event{At: u.now, Kind: history.Changed, State: agent.Working, Text: "it took our message"})
+}

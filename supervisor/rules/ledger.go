@@ -1,0 +1,220 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/nudge/message"
+)
+
+// Ledger is all that the watcher remembers of a pane. It is stored on the pane.
+type Ledger struct {
+	Orders   Orders
+	Watch    Watch
+	Agent    Agent
+	Turn     Turn
+	Nudges   Nudges
+	Delivery Delivery
+	Limit    Limit
+	Handover Handover
+	Bells    Bells
+	Alerts   Alerts
+}
+
+// Orders is what the owner said with `on`. A successor inherits it.
+type Orders struct {
+	// WorkID names the line of work, which goes on from one session to the next.
+	WorkID string     `json:"line"`
+	Named  agent.Name `json:"named,omitempty"`
+	Until  time.Time  `json:"until,omitzero"`
+	Revive bool       `json:"revive,omitempty"`
+}
+
+// Label is the pane option @watch.
+type Label string
+
+// The labels.
+const (
+	Off   Label = ""
+	On    Label = "on"
+	Waits Label = "waits"
+	Info  Label = "info"
+)
+
+// ReadLabel takes a label as a person may have typed it. One that is not valid holds nudges.
+func ReadLabel(text string) (label Label, valid bool) {
+	switch label := Label(strings.ToLower(text)); label {
+	case On, Waits, Info, Off:
+		return label, true
+	case "off":
+		return Off, true
+	}
+	return Waits, false
+}
+
+// Watch is how the pane is watched.
+type Watch struct {
+	// Label is the label that the last pass saw.
+	Label Label `json:"label,omitempty"`
+	// Why is the reason for Waits.
+	Why string `json:"why,omitempty"`
+	// Damaged means that the counts were lost, so nothing is typed until the next `on`.
+	Damaged bool `json:"damaged,omitempty"`
+}
+
+// Agent is the program in the pane, and its crashes.
+type Agent struct {
+	Process AgentProcess `json:"tenant,omitzero"`
+	// Vim is a process that has shown vim's insert mode since the last `on`.
+	Vim      agent.Identity `json:"vim,omitzero"`
+	Revivals []time.Time    `json:"revivals,omitempty"`
+	// Respawning is the dead process whose place the last revival was to take.
+	Respawning int `json:"respawning,omitempty"`
+}
+
+// AgentProcess is the agent as it was last seen alive.
+type AgentProcess struct {
+	Name agent.Name     `json:"agent,omitempty"`
+	ID   agent.Identity `json:"id,omitzero"`
+	// Dir is the folder that it started in, and Command starts another like it.
+	Dir     string   `json:"dir,omitempty"`
+	Command []string `json:"command,omitempty"`
+	// Wrapper is the program that drew its screen, where --agent named it.
+	Wrapper string `json:"wrapper,omitempty"`
+	// Env has the variables that say where its files and its provider are. It never holds a key.
+	Env        []string `json:"env,omitempty"`
+	SessionID  string   `json:"session_id,omitempty"`
+	Transcript string   `json:"transcript,omitempty"`
+	// Seen is on tmux's clock, and is set only where a crash is to be revived.
+	Seen time.Time `json:"seen,omitzero"`
+}
+
+// Turn is the state that the pane was last seen in.
+type Turn struct {
+	State agent.State `json:"state,omitempty"`
+	Since time.Time   `json:"since,omitzero"`
+	// ID names the turn or dialog that the state is about. While the agent works it
+	// is a fingerprint of its progress, which last changed at Moved.
+	ID    string    `json:"turn,omitempty"`
+	Moved time.Time `json:"moved,omitzero"`
+	// Overruled is a turn whose interruption or answer no longer counts.
+	Overruled string `json:"settled,omitempty"`
+	// IsOurs means that a message of ours began the present turn.
+	IsOurs bool `json:"ours,omitempty"`
+}
+
+// Nudges counts the nudges since the last `on`.
+type Nudges struct {
+	Count int `json:"nudges,omitempty"`
+	// Recent holds the times of the last three nudges for idleness.
+	Recent []time.Time `json:"recent,omitempty"`
+	// Retries counts errors in a row with no work between.
+	Retries int `json:"retries,omitempty"`
+}
+
+// Delivery is our last message.
+type Delivery struct {
+	Sending *Sending `json:"sending,omitempty"`
+	// LatePaste is a paste that was given up for lost. A busy agent may yet show it.
+	LatePaste *Sending `json:"undrawn,omitempty"`
+	// Sent is when the agent last took a message of ours.
+	Sent time.Time `json:"sent,omitzero"`
+	// Failures counts the messages in a row that were not submitted.
+	Failures int       `json:"failures,omitempty"`
+	FailedAt time.Time `json:"failed_at,omitzero"`
+}
+
+// Sending is a message on its way, with what to record once it is taken.
+type Sending struct {
+	message.Intent
+	Step           Step               `json:"step"`
+	Bookmarks      doorbell.Bookmarks `json:"bookmarks,omitzero"`
+	ReportedTokens int                `json:"marked,omitempty"`
+}
+
+// Limit is the usage limit that the agent is under.
+type Limit struct {
+	Deadline *Deadline `json:"limit,omitempty"`
+	// Resumes counts limits in a row with no work between.
+	Resumes int `json:"resumes,omitempty"`
+}
+
+// Deadline is a usage limit's reset time, fixed when its banner first appeared.
+type Deadline struct {
+	Banner   string    `json:"banner"`
+	Seen     time.Time `json:"seen"`
+	ResetsAt time.Time `json:"resets_at,omitzero"`
+	// Escaped means that its menu has had its one Escape.
+	Escaped bool `json:"escaped,omitempty"`
+}
+
+// Receipt is left on the pane with the one Escape that a limit's menu gets.
+func (d *Deadline) Receipt() string { return "escape " + timeKey(d.Seen) }
+
+// Handover is the move of the work to a fresh session.
+type Handover struct {
+	// Count is how many handovers there have been since the last `on`.
+	Count int `json:"chain,omitempty"`
+	// File is the handoff that was asked for: at the box if Asked, and through a hook if Hinted.
+	File     string     `json:"handoff,omitempty"`
+	Asked    bool       `json:"asked,omitempty"`
+	Hinted   bool       `json:"hinted,omitempty"`
+	UnderWay *Successor `json:"handover,omitempty"`
+}
+
+// Successor is the agent that is to take over.
+type Successor struct {
+	// File is its handoff, or empty if the wake summary goes alone.
+	File string `json:"file,omitempty"`
+	// Tag finds its pane, even if the watcher died as it launched it.
+	Tag      string `json:"tag"`
+	Launched bool   `json:"launched,omitempty"`
+}
+
+// Bells is what the doorbells and marks have reported.
+type Bells struct {
+	Bookmarks doorbell.Bookmarks `json:"bookmarks,omitzero"`
+	Rings     []time.Time        `json:"rings,omitempty"`
+	// IdleArmed means that a person has spoken since the idle mark last fired.
+	IdleArmed bool `json:"armed,omitempty"`
+	// ReportedTokens is the highest context mark that the agent has been told of.
+	ReportedTokens int `json:"marked,omitempty"`
+}
+
+// Alerts is what the owner has heard, or is owed.
+type Alerts struct {
+	// Trouble is something that went wrong while acting.
+	Trouble *Alert `json:"trouble,omitempty"`
+	// Alerted has the key of the last alert on each topic.
+	Alerted map[Topic]string `json:"told,omitempty"`
+}
+
+// clone is a copy that can be changed without changing l.
+func (l Ledger) clone() Ledger {
+	l.Agent.Revivals = slices.Clone(l.Agent.Revivals)
+	l.Nudges.Recent = slices.Clone(l.Nudges.Recent)
+	l.Bells.Rings = slices.Clone(l.Bells.Rings)
+	l.Limit.Deadline = copyOf(l.Limit.Deadline)
+	l.Handover.UnderWay = copyOf(l.Handover.UnderWay)
+	alerted := map[Topic]string{}
+	maps.Copy(alerted, l.Alerts.Alerted)
+	l.Alerts.Alerted = alerted
+	return l
+}
+
+func copyOf[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
+}
+
+// stuck reports whether a message of ours stands in the box for a person to deal with.
+func (l Ledger) stuck() bool {
+	sending, trouble := l.Delivery.Sending, l.Alerts.Trouble
+	return sending != nil && trouble != nil && trouble.Key == sending.Token
+}

@@ -1,0 +1,138 @@
+package rules
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/nudge/message"
+)
+
+// Outcome is how far a plan has come. Each "about to" is stored before the deed,
+// so that a pass which is killed there leaves enough for the next to go on.
+type Outcome struct {
+	What Happening
+	// Why words a failure.
+	Why string
+	// Intent goes with AboutToPaste.
+	Intent message.Intent
+	// Dialog goes with SuccessorWaits, if that is what it waits on. Another dialog is another alert.
+	Dialog string
+}
+
+// Happening is one step of carrying out a plan.
+type Happening uint8
+
+// The happenings.
+const (
+	AboutToPaste   Happening = iota
+	LatePasteShown           // Plan.LatePaste is in the box
+	Taken                    // the agent has the message
+	NotTaken                 // it was not submitted
+	TextStuck                // it stands in the box, for a person to deal with
+	MenuClosed
+	MenuStayed
+	HintLeft // a hook will carry the message
+	Held     // the label is now waits
+
+	AboutToHandOver
+	SuccessorLaunched
+	SuccessorWaits // it has not taken its handoff yet
+	HandoverFailed
+	PassedOn // another pane has the work now
+
+	AboutToRevive
+	Relaunching // from here on, even a failure counts as a revival
+	NotRevived
+
+	Alerted  // what was owed has gone out
+	Panicked // the work on the pane met a bug
+)
+
+// Record says what carrying out a plan has changed.
+func Record(ledger Ledger, plan Plan, outcome Outcome, now time.Time) (Ledger, []Event) {
+	u := newUpdate(ledger, Observation{Reading: agent.Reading{State: ledger.Turn.State}}, now)
+	u.recordMessage(plan, outcome)
+	u.recordLaunch(plan, outcome)
+	l := &u.ledger
+	switch outcome.What {
+	case Held:
+		l.Watch.Label, l.Watch.Why, l.Turn.Overruled = Waits, plan.Why, plan.Turn
+		u.log(history.Labelled, string(Waits))
+	case Alerted:
+		for _, alert := range ledger.Owed(plan) {
+			l.Alerts.Alerted[alert.Topic] = alert.Key
+			u.log(history.Alerted, alert.What)
+		}
+	case Panicked:
+		l.Alerts.Trouble = new(bug.about(fingerprint.Of(outcome.Why), outcome.Why))
+	default:
+	}
+	return u.ledger, u.events
+}
+
+// recordMessage leaves a message that failed in the ledger. The next pass finds out from the pane what became of it.
+func (u *update) recordMessage(plan Plan, outcome Outcome) {
+	l, delivery := &u.ledger, &u.ledger.Delivery
+	l.Handover.File = cmp.Or(plan.Handoff, l.Handover.File)
+	switch outcome.What {
+	case AboutToPaste:
+		delivery.Sending = new(plan.Message)
+		delivery.Sending.Intent = outcome.Intent
+	case LatePasteShown:
+		delivery.Sending, delivery.LatePaste = delivery.LatePaste, nil
+	case Taken:
+		u.taken()
+	case TextStuck:
+		delivery.Failures, delivery.FailedAt = delivery.Failures+1, u.now
+		l.Alerts.Trouble = new(textStuck.about(delivery.Sending.Token, outcome.Why))
+	case NotTaken:
+		delivery.Failures, delivery.FailedAt = delivery.Failures+1, u.now
+		if delivery.Failures == maxFailures {
+			l.Alerts.Trouble = new(notSubmitted.about(timeKey(u.now), maxFailures, outcome.Why))
+		}
+	case MenuClosed:
+		l.Limit.Deadline.Escaped = true
+	case MenuStayed:
+		l.Limit.Deadline.Escaped = true
+		l.Alerts.Trouble = new(menuStays.about(timeKey(u.now), outcome.Why))
+		l.Alerts.Alerted[aboutDialog] = plan.Turn // one alert is enough for this menu
+	case HintLeft:
+		l.Handover.Hinted = true
+		u.log(history.Asked, "through a hook")
+	default:
+	}
+}
+
+func (u *update) recordLaunch(plan Plan, outcome Outcome) {
+	l, tag := &u.ledger, plan.Successor.Tag
+	switch outcome.What {
+	case AboutToHandOver:
+		l.Handover.UnderWay, l.Turn.Overruled = new(plan.Successor), plan.Turn
+	case SuccessorLaunched:
+		l.Handover.UnderWay.Launched = true
+	case SuccessorWaits:
+		if key := tag + outcome.Dialog; l.Alerts.Trouble == nil || !strings.HasPrefix(l.Alerts.Trouble.Key, key) {
+			l.Alerts.Trouble = new(successorWaits.about(key, outcome.Why))
+		}
+	case HandoverFailed:
+		l.Handover.UnderWay, l.Alerts.Trouble = nil, new(handoverFailed.about("failed"+tag, outcome.Why))
+	case PassedOn:
+		l.Alerts.Trouble = nil
+	case AboutToRevive:
+		// Counted first, so that neither a kill nor a failure can pass the cap.
+		l.Agent.Revivals, l.Agent.Respawning = append(l.Agent.Revivals, u.now), plan.Revival.PanePID
+	case Relaunching:
+		l.Agent.Respawning = 0
+		u.log(history.Revived, plan.Reason)
+		if plan.Revival.InPlace {
+			l.Agent.Process.ID, l.Turn.Since = agent.Identity{}, time.Time{}
+		}
+	case NotRevived:
+		l.Turn.Since = u.now // it is no longer being revived, so the next pass tells the owner
+	default:
+	}
+}
