@@ -10,7 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
-func TestAnMCPClientListsAndCallsBothTools(t *testing.T) {
+func TestAnMCPClientListsAndCallsEachTool(t *testing.T) {
 	t.Parallel()
 	w := newWakeWorld(t)
 	w.write(t, w.repo, "wanted", 1, 0)
@@ -21,19 +21,23 @@ func TestAnMCPClientListsAndCallsBothTools(t *testing.T) {
 		t.Fatal(err)
 	}
 	listed, err := session.ListTools(t.Context(), nil)
-	if err != nil || len(listed.Tools) != 2 || listed.Tools[0].Name != "session_forgotten" || listed.Tools[1].Name != "session_wake" {
+	if err != nil || len(listed.Tools) != 3 {
 		t.Fatalf("tools: %+v, %v", listed, err)
 	}
 	for _, c := range []struct {
 		tool      string
-		arguments map[string]string
+		arguments map[string]any
 		fails     bool
 		want      string
 	}{
 		{"session_wake", nil, false, "Outcome: a commit\n"},
-		{"session_wake", map[string]string{"dir": w.home}, false, "no earlier session here"},
-		{"session_wake", map[string]string{"session": "nope"}, true, "no session has the id"},
-		{"session_forgotten", map[string]string{"session": "want"}, false, `"I decided to keep bucket 0 sorted." [seq `},
+		{"session_wake", map[string]any{"dir": nil, "session": nil}, false, "Outcome: a commit\n"},
+		{"session_show", map[string]any{"seq": 1}, false, "\nSort the buckets, please.\n"},
+		{"session_show", map[string]any{"seq": 999}, true, "no event 999"},
+		{"session_show", nil, true, "seq"},
+		{"session_wake", map[string]any{"dir": w.home}, false, "no earlier session here"},
+		{"session_wake", map[string]any{"session": "nope"}, true, "no session has the id"},
+		{"session_forgotten", map[string]any{"session": "want"}, false, `"I decided to keep bucket 0 sorted." [seq `},
 	} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: c.tool, Arguments: c.arguments})
 		if err != nil {

@@ -11,7 +11,8 @@ const (
 	NewestFirst
 	// Skim is OldestFirst for a reader that judges commands and shows no output.
 	// A command's output is whole and not masked. The output of any other tool,
-	// which is most of a record, may be left out.
+	// which is most of a record, may be left out. The calls and results of the
+	// session's subagents are woven in, and marked as Delegated.
 	Skim
 	// Survey is OldestFirst, plus an Unfamiliar event for each record whose type
 	// the parser does not know.
@@ -23,7 +24,8 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	// Note carries only the fields that any event may have.
+	// Note carries the fields that any event may have. If it has a Tool, it tells
+	// how a command that was sent to the background ended.
 	Note Kind = iota
 	// Prompt is a message typed into the box, by a person or by the watcher. It
 	// is never a tool result, a hook's text, a command wrapper or a summary.
@@ -56,6 +58,8 @@ type Event struct {
 	// longer than MaxOutput is masked and then cut to its end.
 	Text string
 	Tool Tool
+	// Delegated marks a subagent's call or result. Only a Skim has these.
+	Delegated bool
 	// Cause and ResetsAt describe a Failure. ResetsAt is zero if the record has none.
 	Cause    Cause
 	ResetsAt time.Time
@@ -92,20 +96,27 @@ type Tool struct {
 	Command string
 	// Dir is where the call asks to run it, if it does: absolute, or relative to the session's folder.
 	Dir string
-	// Files are the paths that a call edits, creates or deletes.
-	Files []string
+	// Files are the paths that a call edits, creates or deletes. Deleted repeats those that it deletes.
+	Files, Deleted []string
+	// Delegates means that the call starts a subagent.
+	Delegates bool
 	// Outcome is how a ToolResult says that the call went.
 	Outcome Outcome
+	// Commit, a hash, and Pushed are the agent's own notes of what a command did in git.
+	Commit string
+	Pushed bool
 }
 
 // Outcome is how a tool call went.
 type Outcome uint8
 
-// A command that was sent to the background is Unsettled.
+// A command that was sent to the background is Unsettled. One that has Finished
+// left its output in the record, but not its exit status.
 const (
 	Unsettled Outcome = iota
 	Succeeded
 	Failed
+	Finished
 )
 
 // Cause is why a turn failed.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,17 +16,38 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
-// Events reads a transcript.
+// Events reads a transcript, or a subagent's.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
-	t := translator{skim: order == agent.Skim}
+	t := translator{skim: order == agent.Skim, subagent: isSubagent(s.Path)}
 	out := compactions{yield: yield}
+	subagents := transcript.Subagents{Records: Agent{}, Yield: yield}
+	if t.skim {
+		addSubagents(&subagents, s.Path)
+		out.yield = subagents.Pass
+	}
 	skipped, err = transcript.Read(s.Path, order, t.translate, out.pass)
 	out.flush()
+	subagents.Flush()
 	// A session has no file until its first message.
 	if errors.Is(err, fs.ErrNotExist) && s.ID != "" && s.Written.IsZero() {
 		err = nil
 	}
 	return skipped, err
+}
+
+func isSubagent(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), "agent-") && strings.HasSuffix(path, ".jsonl")
+}
+
+// addSubagents finds the transcripts in the folder that is named after a session's own.
+func addSubagents(subagents *transcript.Subagents, path string) {
+	folder := filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents")
+	_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
+		if isSubagent(path) {
+			subagents.Add(agent.Session{Path: path})
+		}
+		return nil
+	})
 }
 
 // compactions makes one event of the two records that a compaction leaves, a
@@ -57,7 +79,7 @@ func (c *compactions) flush() bool {
 
 // translator turns one record at a time into events.
 type translator struct {
-	skim bool
+	skim, subagent bool
 	// record is the one being read, base is what all its events share, and
 	// events are those found in it so far.
 	record transcript.Object
@@ -74,7 +96,7 @@ func (t *translator) translate(record transcript.Object) ([]agent.Event, bool) {
 		At: record.Get("timestamp").Time(), Mode: record.Text("permissionMode"),
 		Dir: record.Text("cwd"), Branch: record.Text("gitBranch"), Version: record.Text("version"),
 	}
-	if record.Get("isSidechain").Bool() {
+	if record.Get("isSidechain").Bool() && !t.subagent {
 		return nil, true
 	}
 	switch recordType := record.Text("type"); recordType {
@@ -88,6 +110,8 @@ func (t *translator) translate(record transcript.Object) ([]agent.Event, bool) {
 		t.system()
 	case "attachment":
 		t.attachment(record.Get("attachment"))
+	case "progress":
+		t.progress(record.Get("data"))
 	case "permission-mode":
 		t.add(agent.Note, "")
 	case "relocated", "worktree-state":
@@ -98,7 +122,7 @@ func (t *translator) translate(record transcript.Object) ([]agent.Event, bool) {
 	case "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
 		"api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch", "attribution-snapshot",
 		"bridge-session", "call-started", "content-replacement", "cost-state", "custom-title", "file-history-delta",
-		"file-history-snapshot", "frame-link", "last-prompt", "mode", "pr-link", "progress", "queue-operation",
+		"file-history-snapshot", "frame-link", "last-prompt", "mode", "pr-link", "queue-operation",
 		"saved_hook_context", "session-owner", "summary", "tag", "task-summary", "tools-used":
 	default:
 		t.events = append(t.events, transcript.Unfamiliar(recordType))
@@ -126,13 +150,29 @@ func (t *translator) system() {
 	}
 }
 
+// progress reads a subagent's step, which some versions copy into the main transcript.
+func (t *translator) progress(data gjson.Result) {
+	if !t.skim || data.Get("type").Str != "agent_progress" {
+		return
+	}
+	t.base.Delegated = true
+	for _, block := range data.Get("message.message.content").ForEach {
+		switch block.Get("type").Str {
+		case "tool_use":
+			t.call(block)
+		case "tool_result":
+			t.result(block)
+		}
+	}
+}
+
 // attachment reads a message that was queued while the agent worked.
 func (t *translator) attachment(value gjson.Result) {
 	if value.Get("type").Str != "queued_command" {
 		return
 	}
 	queued := transcript.Members(value)
-	if mode := queued.Text("commandMode"); mode == "" || mode == "prompt" {
+	if mode := queued.Text("commandMode"); mode == "" || mode == "prompt" || mode == "task-notification" {
 		t.user(queued.Get("prompt"), queued)
 	}
 }
@@ -154,6 +194,8 @@ func (t *translator) user(content gjson.Result, envelope transcript.Object) {
 	switch {
 	case envelope.Get("isCompactSummary").Bool():
 		t.add(agent.Compaction, words)
+	case strings.HasPrefix(words, "<task-notification>"):
+		t.backgroundEnded(words)
 	case envelope.Get("isMeta").Bool(), origin != "" && origin != "human":
 	default:
 		// Text beside a tool's result is a hook's or a reminder.

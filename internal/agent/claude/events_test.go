@@ -101,6 +101,17 @@ func TestEvents(t *testing.T) {
 		"queued":        {entry(`"type":"attachment","attachment":{"type":"queued_command","prompt":"and tax","commandMode":"prompt"}`), said(agent.Prompt, "and tax")},
 		"local command": {user("<command-name>/model</command-name>\n<command-message>model</command-message>\n<command-args>opus</command-args>", ""), said(agent.Command, "/model opus")},
 		"skill":         {user("<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>the cart</command-args>", ""), said(agent.Prompt, "/fix the cart")},
+		"bare skill":    {user("<command-message>ship</command-message>\n<command-name>/ship</command-name>", ""), said(agent.Prompt, "/ship")},
+		"goal":          {user("<command-name>/goal</command-name>\n<command-args>pass the tests</command-args>", ""), said(agent.Prompt, "/goal pass the tests")},
+		"CI event":      {user("<ci-monitor-event>unit is red</ci-monitor-event>", ""), nil},
+		"background ended": {
+			user("<task-notification>\n<tool-use-id>t1</tool-use-id>\n<summary>Background command \"a\" failed with exit code 2</summary>\n</task-notification>", ""),
+			list{{Tool: agent.Tool{ID: "t1", Outcome: agent.Failed}}},
+		},
+		"git notes": {
+			strings.Replace(result("a", ""), `"stdout"`, `"gitOperation":{"commit":{"sha":"1a2b3c4"},"push":{"branch":"a"}},"stdout"`, 1),
+			list{{Kind: agent.ToolResult, Text: "a", Tool: agent.Tool{ID: "t1", Outcome: agent.Succeeded, Commit: "1a2b3c4", Pushed: true}}},
+		},
 		"shell":         {user("<bash-input>ls</bash-input>", ""), said(agent.Command, "!ls")},
 		"shell output":  {user("<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>", ""), nil},
 		"meta":          {user("Continue the task", `,"isMeta":true`), nil},
@@ -179,6 +190,29 @@ func TestDamagedLinesAreCounted(t *testing.T) {
 	}
 	if got := agenttest.UnknownTypes(t, Agent{}, s); !slices.Equal(got, []string{"novel"}) {
 		t.Errorf("the unknown types are %q", got)
+	}
+}
+
+func TestASkimWeavesInEachSubagentOnce(t *testing.T) {
+	at := func(minute, line string) string { return strings.Replace(line, "09:43", "09:"+minute, 1) }
+	run := func(id string) string {
+		return assistant(`{"type":"tool_use","id":"`+id+`","name":"Bash","input":{"command":"`+id+`"}}`, "null")
+	}
+	aside := func(minute, id string) string { return strings.Replace(at(minute, run(id)), "false", "true", 1) }
+	copied := at("11", entry(`"type":"progress","data":{"type":"agent_progress","message":`+run("copied")+`}`))
+	s := sessionOf(t, at("10", run("first")), strings.Replace(copied, "09:43", "09:11", 1), at("30", run("second")))
+	folder := strings.TrimSuffix(s.Path, ".jsonl") + "/subagents/"
+	write(t, folder+"agent-a.jsonl", aside("40", "late"))
+	write(t, folder+"agent-b.jsonl", aside("11", "copied"), aside("20", "early"))
+	for order, want := range map[agent.Order]string{agent.Skim: "first *copied *early second *late", agent.OldestFirst: "first second"} {
+		all, _ := events(t, s, order)
+		var got []string
+		for _, e := range all {
+			got = append(got, map[bool]string{true: "*"}[e.Delegated]+e.Tool.Command)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("order %d: got %q, want %q", order, got, want)
+		}
 	}
 }
 

@@ -27,6 +27,8 @@ func (t *translator) call(block gjson.Result) {
 		t.leaveOut(e.Tool.ID)
 	case "Read", "Grep", "Glob", "WebFetch":
 		t.leaveOut(e.Tool.ID)
+	case "Agent", "Task":
+		e.Tool.Delegates = true
 	// /loop works through these three.
 	case "ScheduleWakeup":
 		scheduleWakeup(e, block.Get("input"))
@@ -87,14 +89,32 @@ func (t *translator) result(block gjson.Result) {
 		e.Tool.Outcome = agent.Failed
 	case strings.HasPrefix(start, "Async agent launched"), strings.HasPrefix(start, "Command ") && strings.Contains(start, "background"):
 		e.Tool.Outcome = agent.Unsettled
+	case e.Text == "(Bash completed with no output)":
+		e.Text = ""
 	}
 	// Claude Code keeps its own notes on a result beside what the model saw.
 	notes := t.record.Get("toolUseResult")
-	if due := notes.Get("scheduledFor"); due.Exists() {
+	if git := notes.Get("gitOperation"); git.Exists() {
+		e.Tool.Commit, e.Tool.Pushed = git.Get("commit.sha").Str, git.Get("push").Exists()
+	} else if due := notes.Get("scheduledFor"); due.Exists() {
 		e.WakesAt = transcript.Deadline(due.Int(), e.At)
 		e.CancelsWake = e.WakesAt.IsZero()
 	}
 	if failed && wording.Starts(start, "The user doesn't want to", "[Request interrupted by user") {
 		t.add(agent.Interrupt, "")
 	}
+}
+
+// backgroundEnded reads the notice that a command in the background has an exit status.
+func (t *translator) backgroundEnded(notice string) {
+	summary := element(notice, "summary")
+	i := strings.LastIndex(summary, "exit code ")
+	if i < 0 {
+		return
+	}
+	tool := agent.Tool{ID: element(notice, "tool-use-id"), Outcome: agent.Failed}
+	if strings.HasPrefix(summary[i:], "exit code 0") {
+		tool.Outcome = agent.Succeeded
+	}
+	t.add(agent.Note, "").Tool = tool
 }

@@ -15,10 +15,11 @@ func typed(text string) (agent.Kind, string) {
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		return agent.Interrupt, ""
 	case wording.Starts(text, "<command-name>", "<command-message>"):
-		args := element(text, "command-args")
-		line := strings.TrimSpace(element(text, "command-name") + " " + args)
+		name, args := element(text, "command-name"), element(text, "command-args")
+		line := strings.TrimSpace(name + " " + args)
 		// A skill or custom command, which starts a turn, has its message first.
-		if args != "" && strings.HasPrefix(text, "<command-message>") {
+		// Setting a goal starts one too.
+		if strings.HasPrefix(text, "<command-message>") || name == "/goal" && strings.Contains(args, " ") {
 			return agent.Prompt, line
 		}
 		return agent.Command, line
@@ -90,8 +91,9 @@ func openingTag(text string) string {
 func isInjected(tag string) bool {
 	switch tag {
 	case "system-reminder", "task-notification", "teammate-message", "cross-session-message", "agent-message", "channel",
-		"bash-stdout", "bash-stderr", "bash-notification", "agent-notification", "user-memory-input", "tick":
+		"bash-stdout", "bash-stderr", "bash-notification", "agent-notification", "user-memory-input", "tick", "scheduled-task",
+		"github-webhook-activity":
 		return true
 	}
-	return wording.Starts(tag, "local-command-", "ide_") || strings.HasSuffix(tag, "-hook")
+	return wording.Starts(tag, "local-command-", "ide_") || strings.HasSuffix(tag, "-hook") || strings.HasSuffix(tag, "-event")
 }

@@ -17,13 +17,19 @@ import (
 // of event is taken from one side only: prompts from the interface, which has
 // no injected context, and replies and tools from the model.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
-	d := decoder{dir: readHeader(s.Path).Dir, forward: order != agent.NewestFirst}
-	if d.forward {
-		return transcript.Read(s.Path, order, d.decode, yield)
+	d := decoder{path: s.Path, dir: readHeader(s.Path).Dir, forward: order != agent.NewestFirst, running: newRunning()}
+	switch order {
+	case agent.NewestFirst:
+		limit := heldLimit{decoder: &d, yield: yield}
+		skipped, err = transcript.Read(s.Path, order, d.decode, limit.pass)
+		limit.flush()
+	case agent.Skim:
+		d.subagents = &transcript.Subagents{Records: Agent{}, Yield: yield}
+		skipped, err = transcript.Read(s.Path, order, d.decode, d.subagents.Pass)
+		d.subagents.Flush()
+	default:
+		skipped, err = transcript.Read(s.Path, order, d.decode, yield)
 	}
-	limit := heldLimit{decoder: &d, yield: yield}
-	skipped, err = transcript.Read(s.Path, order, d.decode, limit.pass)
-	limit.flush()
 	return skipped, err
 }
 
@@ -62,7 +68,10 @@ func (h *heldLimit) flush() bool {
 
 // decoder turns lines into events.
 type decoder struct {
+	path    string
 	forward bool
+	// paginated means that the rollout records each command that a script runs.
+	paginated bool
 	// events, payload and at are those of the line being read.
 	events  []agent.Event
 	payload transcript.Object
@@ -73,9 +82,9 @@ type decoder struct {
 	exhausted time.Time
 	// turnStarted means that the start of a turn was read since the last usage limit.
 	turnStarted bool
-	// started maps a terminal that is still running to the call that began it, and
-	// polls maps a call that reads such a terminal to the same.
-	started, polls map[string]string
+	running     running
+	// subagents is nil unless their work is wanted.
+	subagents *transcript.Subagents
 }
 
 func (d *decoder) add(e agent.Event) {
@@ -94,6 +103,7 @@ func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {
 	case "response_item":
 		ok = d.modelItem(payload)
 	case "session_meta":
+		d.paginated = payload.Get("history_mode").Str == "paginated"
 		d.add(agent.Event{Dir: payload.Get("cwd").Str, Branch: payload.Get("git.branch").Str, Version: payload.Get("cli_version").Str})
 	case "turn_context":
 		d.settings(payload)
@@ -184,7 +194,7 @@ func (d *decoder) prompt(message string) {
 			message = strings.TrimSpace(typed)
 		}
 	}
-	if wording.Starts(message, "<send_user_message_question_reply>", "<hook_prompt", "<subagent_notification>", "<environment_context>", "<user_instructions>") {
+	if wording.Starts(message, "<send_user_message_question_reply>", "<hook_prompt", "<heartbeat>", "<subagent_notification>", "<environment_context>", "<user_instructions>") {
 		return
 	}
 	d.add(agent.Event{Kind: agent.Prompt, Text: message})

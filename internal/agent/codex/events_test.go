@@ -24,7 +24,7 @@ func eventsOf(t testing.TB, path string, order agent.Order) (events []agent.Even
 func describe(e agent.Event) string {
 	kinds := []string{"note", "prompt", "command", "reply", "call", "result", "end", "interrupt", "failure", "compaction"}
 	parts := append([]string{kinds[e.Kind], e.Tool.ID, e.Tool.Command}, e.Tool.Files...)
-	parts = append(parts, []string{"", "succeeded", "failed"}[e.Tool.Outcome], []string{"", "limit", "fatal"}[e.Cause], e.Text, e.Dir, e.Branch, e.Version)
+	parts = append(parts, []string{"", "succeeded", "failed", "finished"}[e.Tool.Outcome], []string{"", "limit", "fatal"}[e.Cause], e.Text, e.Dir, e.Branch, e.Version)
 	if e.Window > 0 {
 		parts = append(parts, fmt.Sprintf("%d/%d", e.Context, e.Window))
 	}
@@ -149,7 +149,7 @@ func FuzzDecode(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, line string, forward bool) {
-		d := decoder{forward: forward}
+		d := decoder{forward: forward, running: newRunning()}
 		agenttest.Parse(t, d.decode, line)
 	})
 }

@@ -3,6 +3,8 @@ package codex
 import (
 	"cmp"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -48,21 +50,37 @@ func (d *decoder) call() bool {
 	}
 	switch tool.Name {
 	case "apply_patch":
-		tool.Files = patchedFiles(cmp.Or(d.payload.Text("input"), d.arguments().Get("input").Str), d.dir)
+		tool.Files, tool.Deleted = patchedFiles(cmp.Or(d.payload.Text("input"), d.arguments().Get("input").Str), d.dir)
 	case "exec_command", "shell", "shell_command", "container.exec", "local_shell":
 		args := d.arguments()
 		tool.Command = cmp.Or(args.Get("cmd").Str, args.Get("command").Str, commandLine(args.Get("command")))
 		tool.Dir = cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str)
 		if strings.Contains(tool.Command, "apply_patch") {
-			tool.Files = patchedFiles(tool.Command, agent.Within(d.dir, tool.Dir))
+			tool.Files, tool.Deleted = patchedFiles(tool.Command, agent.Within(d.dir, tool.Dir))
+		}
+	case "exec":
+		if d.forward && !d.paginated {
+			d.script(&tool, d.payload.Text("input"))
 		}
 	case "write_stdin":
-		if began, ok := d.started[d.arguments().Get("session_id").Raw]; ok {
-			d.polls[tool.ID] = began
-		}
+		d.running.expect(tool.ID, d.running.byTerminal[d.arguments().Get("session_id").String()])
+	case "wait":
+		d.running.expect(tool.ID, d.running.byCell[d.arguments().Get("cell_id").String()])
+	case "spawn_agent":
+		tool.Delegates = true
 	}
 	d.add(agent.Event{Kind: agent.ToolCall, Tool: tool})
 	return true
+}
+
+func (d *decoder) script(tool *agent.Tool, script string) {
+	commands, dir := scriptCommands(script)
+	if len(commands) == 0 {
+		d.running.expect(tool.ID, d.running.byTerminal[polledTerminal(script)])
+		return
+	}
+	tool.Command, tool.Dir = strings.Join(commands, "\n"), dir
+	d.running.expect(tool.ID, &command{callID: strings.Clone(tool.ID), scripted: len(commands)})
 }
 
 // commandLine reads an argument list, less any shell around it.
@@ -77,15 +95,19 @@ func commandLine(list gjson.Result) string {
 	return shellquote.Join(argv...)
 }
 
-func patchedFiles(patch, dir string) []string {
-	var files []string
+func patchedFiles(patch, dir string) (files, deleted []string) {
 	for line := range strings.Lines(patch) {
-		if wording.Starts(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
-			_, path, _ := strings.Cut(line, ": ")
-			files = append(files, agent.Within(dir, strings.TrimSpace(path)))
+		if !wording.Starts(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
+			continue
+		}
+		action, path, _ := strings.Cut(line, ": ")
+		path = agent.Within(dir, strings.TrimSpace(path))
+		files = append(files, path)
+		if action == "*** Delete File" {
+			deleted = append(deleted, path)
 		}
 	}
-	return files
+	return files, deleted
 }
 
 func (d *decoder) result() bool {
@@ -93,23 +115,32 @@ func (d *decoder) result() bool {
 	if id == "" || !output.Exists() {
 		return false
 	}
-	// Only Codex's own header is believed.
-	header, body := readOutput(output)
-	began, polled := d.polls[id]
-	delete(d.polls, id)
-	if terminal, running := headerValue(header, "Process running with session ID "); running {
-		// The call is not settled until a later one finds that its command has ended.
-		if d.forward && !polled {
-			if d.started == nil {
-				d.started, d.polls = map[string]string{}, map[string]string{}
-			}
-			d.started[terminal] = id
-			d.add(agent.Event{Kind: agent.ToolResult, Tool: agent.Tool{ID: id, Outcome: agent.Unsettled}})
-		}
-		return true
+	said := readOutput(output)
+	if d.subagents != nil && strings.HasPrefix(said.output, `{"agent_id":`) {
+		d.addSubagent(gjson.Get(said.output, "agent_id").Str)
 	}
-	d.add(agent.Event{Kind: agent.ToolResult, Text: body, Tool: agent.Tool{ID: cmp.Or(began, id), Outcome: outcomeOf(header, body)}})
+	switch {
+	case d.forward:
+		if result, isNews := d.running.settle(id, said); isNews {
+			d.add(result)
+		}
+	case said.terminal == "":
+		d.add(agent.Event{Kind: agent.ToolResult, Text: said.output, Tool: agent.Tool{ID: id, Outcome: said.outcome()}})
+	}
 	return true
+}
+
+// addSubagent finds a subagent's rollout, which is filed under the day that it began.
+func (d *decoder) addSubagent(id string) {
+	sessions := filepath.Join(d.path, "../../../..")
+	for _, day := range []string{filepath.Join(sessions, d.at.Local().Format("2006/01/02")), filepath.Dir(d.path)} {
+		entries, _ := os.ReadDir(day)
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), "-"+id+".jsonl") {
+				d.subagents.Add(agent.Session{Path: filepath.Join(day, entry.Name())})
+			}
+		}
+	}
 }
 
 // isNested knows the id of a tool that a script called. The model's side records
@@ -135,6 +166,9 @@ func (d *decoder) nestedPatch(id string, patch gjson.Result, applied bool) {
 	tool := agent.Tool{ID: id, Name: "apply_patch"}
 	for path, change := range patch.Get("changes").ForEach {
 		tool.Files = append(tool.Files, agent.Within(d.dir, path.Str))
+		if change.Get("type").Str == "delete" {
+			tool.Deleted = append(tool.Deleted, agent.Within(d.dir, path.Str))
+		}
 		if moved := change.Get("move_path").Str; moved != "" {
 			tool.Files = append(tool.Files, agent.Within(d.dir, moved))
 		}

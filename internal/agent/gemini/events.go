@@ -19,6 +19,17 @@ import (
 // JSON document that older versions rewrite after every message.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (int, error) {
 	out := emitter{yield: yield, order: order, dir: projectRoot(filepath.Dir(filepath.Dir(s.Path)))}
+	if order == agent.Skim && s.ID != "" {
+		// Subagents record into a folder that is named after the session.
+		subagents := transcript.Subagents{Records: Agent{}, Yield: yield}
+		folder := filepath.Join(filepath.Dir(s.Path), s.ID)
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			subagents.Add(agent.Session{Path: filepath.Join(folder, entry.Name())})
+		}
+		out.yield = subagents.Pass
+		defer subagents.Flush()
+	}
 	if strings.HasSuffix(s.Path, ".json") {
 		return out.document(s.Path)
 	}

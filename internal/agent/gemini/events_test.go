@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -159,6 +160,21 @@ func TestPatchesAndUnknownTypesAreNotDamage(t *testing.T) {
 	}
 	if got := agenttest.UnknownTypes(t, Agent{}, s); !slices.Equal(got, []string{"$novel", "novel"}) {
 		t.Errorf("the unknown types are %q", got)
+	}
+}
+
+func TestASkimHasASubagentsCalls(t *testing.T) {
+	chats := t.TempDir()
+	s := agent.Session{ID: "main", Path: filepath.Join(chats, "session-a.jsonl")}
+	if err := errors.Join(
+		os.WriteFile(s.Path, []byte(`{"id":"u1","type":"user","content":"Go."}`), 0o600),
+		os.Mkdir(filepath.Join(chats, "main"), 0o700),
+		os.WriteFile(filepath.Join(chats, "main", "kid.jsonl"), []byte(`{"id":"g1","type":"gemini","toolCalls":[{"id":"c","name":"replace","args":{"file_path":"a.go"}}]}`), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := agenttest.Events(t, Agent{}, s, agent.Skim); len(got) != 2 || !got[1].Delegated || got[1].Tool.Files[0] != "a.go" {
+		t.Errorf("got %+v", got)
 	}
 }
 

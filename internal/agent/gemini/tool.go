@@ -23,6 +23,7 @@ func toolEvents(f transcript.Object, base agent.Event) []agent.Event {
 	output := cmp.Or(response.Text("output"), response.Text("error"))
 	output = strings.TrimSuffix(strings.TrimPrefix(output, "<untrusted_context>\n"), "\n</untrusted_context>")
 	result.Text, result.Tool.Outcome = output, agent.Succeeded
+	call.Tool.Delegates = f.Text("agentId") != ""
 	switch tool.Name {
 	case shellTool:
 		call.Tool.Command = args.Get("command").Str

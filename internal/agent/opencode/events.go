@@ -34,6 +34,19 @@ func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) 
 	if err != nil {
 		return 0, err
 	}
+	if order == agent.Skim {
+		subagents := transcript.Subagents{Records: Agent{}, Yield: yield}
+		var children []string
+		err := db.query(`SELECT id FROM session WHERE parent_id = ?`, func(row *sqlite3.Stmt) { children = append(children, row.ColumnText(0)) }, s.ID)
+		if err != nil {
+			return 0, err
+		}
+		for _, id := range children {
+			subagents.Add(agent.Session{ID: id, Path: s.Path})
+		}
+		yield = subagents.Pass
+		defer subagents.Flush()
+	}
 	page, from := `AND (time_created, id) > (?, ?) ORDER BY time_created, id`, place{created: math.MinInt64}
 	if order == agent.NewestFirst {
 		// The window costs a read of the catalogue, and only the watcher, which reads from the end, needs it.

@@ -98,6 +98,18 @@ func TestEventsOfOneMessage(t *testing.T) {
 	}
 }
 
+func TestASkimHasASubagentsCalls(t *testing.T) {
+	db := newStore(t)
+	session := db.session("ses", "/shop", 0, 0)
+	db.session("kid", "/shop", 0, 0)
+	db.exec(`UPDATE session SET parent_id = 'ses' WHERE id = 'kid'`)
+	db.message("ses", 1, user, text("Go."))
+	db.message("kid", 2, response(3, ""), toolPart("bash", `"status":"running","input":{"command":"make"}`))
+	if got, _ := collect(t, session, agent.Skim); len(got) != 2 || !got[1].Delegated || got[1].Tool.Command != "make" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestEventsOfALongSession(t *testing.T) {
 	db := newStore(t)
 	session := db.session("ses", "/shop", 0, 0)

@@ -22,6 +22,8 @@ func (m *message) addTool(part transcript.Object, created time.Time) {
 		call.Command, call.Dir = input.Get("command").Str, input.Get("workdir").Str
 	case "edit", "multiedit", "write":
 		call.Files = paths(input.Get("filePath"))
+	case "task":
+		call.Delegates = true
 	case "apply_patch":
 		for _, file := range metadata.Get("files").ForEach {
 			call.Files = append(call.Files, paths(file.Get("filePath"), file.Get("movePath"))...)

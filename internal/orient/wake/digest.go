@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -21,9 +20,7 @@ type digest struct {
 	response       string
 	responseOutput int
 
-	prompts                             int
-	task, lastAsked, handoff, lastWords excerpt
-	lastReply                           string
+	dialogue dialogue
 	// answered is whether the agent got as far as doing anything.
 	answered bool
 	work     work
@@ -33,14 +30,17 @@ type digest struct {
 
 // read digests the events from since on. Earlier ones keep their numbers.
 func read(ctx context.Context, a agent.Agent, s agent.Session, at *place, since time.Time) (*digest, error) {
-	d := &digest{agent: a, record: s, session: Session{ID: clean(s.ID), Agent: a.Name()}, work: newWork(at)}
+	d := &digest{agent: a, record: s, session: Session{ID: clean(s.ID), Agent: a.Name()}, work: work{at: at, edits: map[string]int{}}}
 	begun := since.IsZero()
 	skipped, err := a.Events(s, agent.Skim, func(e agent.Event) bool {
 		begun = begun || !e.At.Before(since)
-		d.measure(&e, begun)
+		// A subagent's events have no numbers, because its record grows beside the session's.
+		if !e.Delegated {
+			d.measure(&e, begun)
+		}
 		if e.Kind == agent.ToolCall {
 			// A command that began earlier may end within the time.
-			d.work.call(&e, d.ranIn.Dir)
+			d.work.call(&e, cmp.Or(e.Dir, d.ranIn.Dir))
 		}
 		if begun {
 			d.add(&e)
@@ -56,6 +56,7 @@ func read(ctx context.Context, a agent.Agent, s agent.Session, at *place, since 
 		return nil, fmt.Errorf("read session %s: %w", d.session.ID, err)
 	}
 	d.skipped = skipped
+	d.work.runs.judge()
 	return d, nil
 }
 
@@ -91,25 +92,30 @@ func (d *digest) measure(e *agent.Event, counts bool) {
 
 func (d *digest) add(e *agent.Event) {
 	seq := d.session.Events
+	if !e.Delegated {
+		d.dialogue.add(e, seq)
+	}
 	switch e.Kind {
 	case agent.Prompt:
-		d.prompt(e, seq)
+		if d.dialogue.lastAsked.Seq == seq {
+			d.said.prompt(d.dialogue.lastReply.Seq)
+		}
+	case agent.Note:
+		if e.Tool.ID != "" {
+			d.work.result(e, seq)
+		}
 	case agent.Reply:
 		d.answered = true
-		d.lastWords.keep(e.Text, seq, e.At)
-		d.lastReply = e.Text
 		d.said.reply(e, seq)
 	case agent.ToolCall:
 		d.answered = true
-		d.said.call(e.Tool)
 	case agent.ToolResult:
-		d.said.did(d.work.result(e, seq))
+		if deed, done := d.work.result(e, seq); done {
+			d.said.did(deed)
+		}
 	case agent.Interrupt:
 		d.said.interrupt()
-	case agent.TurnEnd:
-		d.said.turnEnd()
 	case agent.Failure:
-		d.said.cutShort()
 		d.answered = true
 	case agent.Compaction:
 		d.answered = true
@@ -119,38 +125,7 @@ func (d *digest) add(e *agent.Event) {
 	}
 }
 
-func (d *digest) prompt(e *agent.Event, seq int) {
-	d.prompts++
-	text := strings.TrimSpace(e.Text)
-	own, isOwn := strings.CutPrefix(text, agent.Prefix)
-	// Gemini CLI records the stop hook's reason as a person's prompt.
-	isOwn = isOwn || strings.HasPrefix(text, "[watch]") || strings.HasPrefix(text, "[Uncommitted Changes]")
-	switch {
-	case !isOwn && text != "":
-		if d.task.seq == 0 {
-			d.task.keep(text, seq, e.At)
-		}
-		d.lastAsked.keep(text, seq, e.At)
-		d.said.prompt()
-	case d.prompts == 1 && strings.HasPrefix(own, " Handover"):
-		d.handoff.keep(handedOver(own), seq, e.At)
-	}
-}
-
-// handedOver is the part of a handover message that says what to do. Its first
-// line is the watcher's own. A handoff follows, a summary, or both.
-func handedOver(message string) string {
-	_, rest, found := strings.Cut(message, "\n")
-	if !found {
-		return message
-	}
-	handoff, summary, _ := strings.Cut(rest, agent.SummaryCaption)
-	if _, task, found := strings.Cut(summary, "\nTask: \""); found && strings.TrimSpace(handoff) == "" {
-		task, _, _ = strings.Cut(task, `" [seq `)
-		return task
-	}
-	return cmp.Or(strings.TrimSpace(handoff), summary)
-}
+func (d *digest) unmended() *Run { return d.work.runs.unmended(d.dialogue.lastAsked.Seq) }
 
 func (d *digest) fill(s *Summary) {
 	gap := func(missing bool, what string) {
@@ -159,23 +134,21 @@ func (d *digest) fill(s *Summary) {
 		}
 	}
 	s.Session = new(d.session)
-	s.Task, s.LastAsked = d.task.shown(), d.lastAsked.shown()
-	if s.Task == nil {
-		s.Task = d.handoff.shown()
-	}
+	d.dialogue.fill(s)
 	if d.ranIn.Dir != "" {
 		s.RanIn = &RanIn{clean(d.ranIn.Dir), clean(d.ranIn.Branch)}
 	}
-	s.Outcome, s.Proof, s.Next.Failure = d.work.outcome(), d.work.proof(), d.work.notRunAgain()
+	s.Outcome, s.Proof, s.Next.Failure = d.work.outcome(), d.work.proof(), d.unmended()
+	s.Unpublished = d.work.leftOver()
 	s.Changed, s.ChangedFiles = d.work.changed(), len(d.work.edits)
 	d.said.fill(s)
 
 	gap(d.skipped > 0, count(d.skipped, "record")+" skipped")
 	gap(d.said.unread > 0, "no readable summary for "+count(d.said.unread, "compaction"))
-	gap(d.said.unchecked > 0, count(d.said.unchecked, "old decision")+" not checked")
 	gap(len(d.work.edits) == maxFiles, "more files may have changed")
 	gap(s.Task == nil, "no person asked anything")
-	gap(s.Task != nil && s.LastAsked == nil, "the task is a handoff")
+	gap(s.Task != nil && s.Task.Seq == d.dialogue.inherited.Seq, "the task is a handoff")
+	gap(d.work.delegated && !d.work.sawSubagent, "no record of what subagents edited or ran")
 	gap(s.Proof == Proof{}, "no test or build seen")
 	gap(d.session.Context == 0, "no token counts")
 	gap(d.session.Start.IsZero(), "no times")

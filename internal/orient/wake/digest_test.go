@@ -19,7 +19,7 @@ import (
 func TestBlocks(t *testing.T) {
 	t.Parallel()
 	const refusal = "The user doesn't want to proceed with this tool use."
-	const nextStep = "After that I'll add the rate limiter."
+	const failA = "--- FAIL: TestA (0s)\nFAIL\nFAIL\tshop/a\t0.1s\nok  \tshop/b\t0.1s\nFAIL"
 	end := events{{Kind: agent.TurnEnd}}
 	in := func(dir, command string, outcome agent.Outcome) events {
 		return use(agent.Tool{Command: command, Dir: dir}, outcome, "")
@@ -54,7 +54,7 @@ func TestBlocks(t *testing.T) {
 		},
 		"a pass ages":        {[]events{ok("go test ./... 2>&1", ""), edit("a.go"), edit("/tmp/plan.md")}, "Outcome: tests passed\n`go test ./...` [seq 2], 1 edit since"},
 		"a build is no test": {[]events{ok("go build", "")}, "Outcome: nothing\nProof: passed"},
-		"a pipe hides":       {[]events{ok("go test | tail", "ok a")}, "Outcome: nothing\nProof: result unknown\n!passed"},
+		"a pipe hides":       {[]events{ok("go test | head -1", "ok  \ta\t0s")}, "Outcome: nothing\nProof: result unknown\n!passed"},
 		"no test ran":        {[]events{ok("go test -run X", "ok  \ta\t0s [no tests to run]")}, "!passed"},
 		"background":         {[]events{use(agent.Tool{Command: "go test"}, agent.Unsettled, "")}, "Proof: result unknown\n!passed"},
 		"output shows what a pipe hid": {
@@ -81,13 +81,10 @@ func TestBlocks(t *testing.T) {
 		"narration is kept":           {[]events{say("I'll fix the parser."), edit("p.go")}, "!Loose ends"},
 		"a build file is no manual":   {[]events{say("I'll update the README."), edit("Makefile"), edit("requirements.txt")}, "Loose ends"},
 		"a bare README is one":        {[]events{say("I'll update the README."), edit("README")}, "!Loose ends"},
-		"half kept":                   {[]events{say("I'll commit and push."), ok("git commit", "")}, "Loose ends: \"I'll commit and push.\" [seq 1]\nNext: \"I'll commit"},
+		"half kept":                   {[]events{say("I'll commit and push."), ok("git commit", "")}, "Loose ends: \"I'll commit and push.\" [seq 1]"},
 		"put off":                     {[]events{say("I'll add the rate limiter later."), edit("a.go")}, "Loose ends: \"I'll add the rate"},
 		"put off, then done":          {[]events{say("I'll add the rate limiter later."), edit("rate_limiter.go")}, "!Loose ends"},
 		"overtaken by a request":      {[]events{say("I'll add the rate limiter."), ask("rename a"), edit("a.go")}, "Loose ends"},
-		"a later step, turn over":     {[]events{say(nextStep), edit("a.go"), end}, "!Loose ends"},
-		"a later step, not begun":     {[]events{say(nextStep), end}, "Loose ends"},
-		"a later step, cut short":     {[]events{say(nextStep), edit("a.go"), {{Kind: agent.Failure}}, end}, "Loose ends"},
 		"put off past the turn":       {[]events{say("I'll add the rate limiter later."), edit("a.go"), end}, "Loose ends"},
 		"sent to another repository":  {[]events{in("/blog", "git push", agent.Succeeded), in("..", "cd repo && git commit", agent.Succeeded)}, "Outcome: a commit"},
 		"in a worktree since removed": {[]events{in("/no/repo.trees/a", "git commit", agent.Succeeded), in("/tmp/repo-try", "git push", agent.Succeeded)}, "Outcome: a commit"},
@@ -96,6 +93,42 @@ func TestBlocks(t *testing.T) {
 		"refused": {
 			[]events{say("Let me push."), bad("git push", refusal), {{Kind: agent.Interrupt}}}, "[seq 1], a person stopped that turn\n!Next",
 		},
+		"a turn ends on a promise":     {[]events{ask("go"), say("I'll push it."), end}, "Next: \"I'll push it.\""},
+		"an old promise is not next":   {[]events{say("I'll push it."), edit("a.go"), say("Done.")}, "Loose ends\n!Next"},
+		"a verdict behind a pipe":      {[]events{ok("go test ./... | tail", failA), ok("go test ./... | tail", "ok  \tshop/a\t0.1s")}, "Outcome: tests passed\nran again and passed\n!Next"},
+		"the package that failed":      {[]events{bad("go test ./...", failA), ok("go test ./a", "")}, "ran again and passed\n!Next"},
+		"the test that failed":         {[]events{bad("make test", failA), ok("go test ./a -run TestA", "")}, "ran again and passed\n!Next"},
+		"not the one that failed":      {[]events{bad("go test ./...", failA), ok("go test ./b", "")}, "Next: run again `go test ./...`"},
+		"from a folder above":          {[]events{bad("cd a && go test", failA), ok("go test ./...", "")}, "ran again and passed"},
+		"a throw-away test":            {[]events{bad("go test -run TestProbe", ""), ok("rm a/probe_test.go", "")}, "its test was removed\n!Next"},
+		"another file was removed":     {[]events{bad("go test -run TestProbe", ""), ok("rm -f a.out b_test.go", "")}, "Next: run again"},
+		"without the fix, on purpose":  {[]events{ok("git stash && go test | tail; git stash pop", failA)}, "!Proof"},
+		"a failure left behind":        {[]events{ask("a"), bad("pytest", ""), ask("b"), ok("go test", ""), say("Done.")}, "not run again\n!Next"},
+		"a linter's warning":           {[]events{ok("go vet ./... 2>&1 | tail", "a.go:9:2: possible misuse of unsafe.Pointer")}, "!Proof"},
+		"back from the background":     {[]events{use(agent.Tool{ID: "t", Command: "go test"}, agent.Unsettled, ""), {{Tool: agent.Tool{ID: "t", Outcome: agent.Succeeded}}}}, "Proof: passed"},
+		"a push behind a pipe":         {[]events{ok("git push -u origin a 2>&1 | tail -2", " * [new branch]      a -> a")}, "Outcome: a push"},
+		"a push that the record notes": {[]events{{{Kind: agent.ToolCall, Tool: agent.Tool{Command: "git push -q; ls"}}, {Kind: agent.ToolResult, Tool: agent.Tool{Outcome: agent.Succeeded, Pushed: true}}}}, "Outcome: a push"},
+		"a later commit failed": {
+			[]events{ok("git commit -am a", ""), edit("a.go"), bad("git commit -am b", "fatal: failed to write commit object")},
+			"Outcome: a commit; 1 later edit not committed; the last commit failed",
+		},
+		"a later commit stays here":  {[]events{ok("git push", ""), ok("git commit", ""), bad("git push", "")}, "Outcome: a push; 1 later commit not pushed; the last push failed"},
+		"in a worktree that it made": {[]events{ok("git worktree add -b fix /tmp/w", ""), edit("/tmp/w/a.go"), ok("cd /tmp/w && git commit", "")}, "Outcome: a commit\nChanged: a.go"},
+		"a plan is no change":        {[]events{edit("/home/me/.plans/a.md")}, "Outcome: nothing"},
+		"a subagent left no record":  {[]events{use(agent.Tool{Delegates: true}, agent.Succeeded, "")}, "no record of what subagents edited or ran"},
+		"the task in a summary":      {[]events{compact("Summary:\n1. Primary Request and Intent:\n Use cents."), ask("now blue")}, "Task: \"Use cents.\" [seq 1]\nLast asked: \"now blue\""},
+		"a closing question": {
+			[]events{ask("a"), say(strings.Repeat("It is done. ", 90) + "Should refunds round down too, as in v1.2? Say so.")},
+			"Last reply: \"It is done.\nIt asks: \nShould refunds round down too, as in v1.2?\" [seq 2]\n!Next",
+		},
+		"a bare yes":      {[]events{ask("a"), say("Done. Shall I also drop the old table?"), ask("Yes, do it")}, "In answer to: \"Done. Shall I also drop the old table?\" [seq 2]\n!It asks\n!Last reply"},
+		"more than a yes": {[]events{ask("a"), say("Shall I?"), ask("ok now rename the module")}, "!In answer to"},
+		"an open request leads": {
+			[]events{ask("a"), say("Testing."), bad("pytest", "")}, "  the last request has no answer yet [seq 1]\n  run again `pytest`",
+		},
+		"a stopped request is not open": {[]events{ask("a"), edit("a.go"), {{Kind: agent.Interrupt}}}, "!Next"},
+		"nor one that was answered":     {[]events{ask("a"), say("Done."), ask(agent.Prefix + " go on"), edit("a.go")}, "!Next"},
+		"words strewn over a summary":   {[]events{say("The fix is to cache the parsed tokens."), compact("A cache exists.\nDates are parsed.\nTokens expire.")}, "Forgotten: 1 decision"},
 		"forgotten": {
 			[]events{say("I decided to use SQLite for storage. I chose exponential backoff."), compact("Storage is SQLite."), say("I went with tabs.")},
 			"1 compaction\nSaid it decided: \"I went with tabs.\" [seq 3]\nForgotten: 1 decision ",

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -40,7 +39,7 @@ func (q Query) pick(ctx context.Context, at *place) (d *digest, gaps []string, e
 // wants to know. It may have looked around first.
 func (q Query) isAsking(d *digest) bool {
 	const prompts, calls = 3, 12
-	if d.prompts > prompts || d.work.calls > calls || d.session.Compactions > 0 || d.work.outcome() != Nothing || d.work.proof() != (Proof{}) {
+	if d.dialogue.prompts > prompts || d.work.calls > calls || d.session.Compactions > 0 || d.work.outcome() != Nothing || d.work.proof() != (Proof{}) {
 		return false
 	}
 	// An agent may run a command before it has recorded the call.
@@ -84,15 +83,13 @@ func (q Query) newestFirst(roots []string, inRepo func(string) bool) iter.Seq2[a
 	}
 	return func(yield func(agent.Agent, agent.Session) bool) {
 		sources := make([]source, len(q.Agents))
-		var heads sync.WaitGroup
 		for i, a := range q.Agents {
 			s := &sources[i]
 			next, stop := iter.Pull2(a.Sessions(q.Env, roots, inRepo))
 			defer stop()
 			s.next = next
-			heads.Go(func() { s.head, s.ours, s.live = next() })
+			s.head, s.ours, s.live = next()
 		}
-		heads.Wait()
 		for {
 			newest := -1
 			for i, s := range sources {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/sys/git"
@@ -23,7 +22,7 @@ type place struct {
 	// roots are the repository's folders, under the names they may be recorded by.
 	roots []string
 	// verdicts remembers owns, which each agent asks for each of its sessions.
-	verdicts sync.Map
+	verdicts map[string]bool
 }
 
 func existingPlace(dir string) (*place, error) {
@@ -41,7 +40,7 @@ func placeOf(dir string) *place {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
-	p := &place{root: resolved(dir)}
+	p := &place{root: resolved(dir), verdicts: map[string]bool{}}
 	p.roots = []string{p.root}
 	if repo, ok := git.Find(dir); ok {
 		p.repo, p.root, p.roots = repo, repo.Root, repo.Worktrees()
@@ -77,12 +76,10 @@ func (p *place) name() string {
 
 // owns reports whether a session that ran in dir belongs here.
 func (p *place) owns(dir string) bool {
-	verdict, known := p.verdicts.Load(dir)
-	if !known {
-		verdict = p.holds(dir)
-		p.verdicts.Store(dir, verdict)
+	if _, known := p.verdicts[dir]; !known {
+		p.verdicts[strings.Clone(dir)] = p.holds(dir)
 	}
-	return verdict.(bool)
+	return p.verdicts[dir]
 }
 
 // holds takes a folder that was deleted to be in the repository that it was under.
@@ -125,40 +122,27 @@ const (
 	maxListed  = 20
 )
 
-// readCheckout starts git, and returns the function that waits for it.
-func (p *place) readCheckout(ctx context.Context) func() (Checkout, error) {
+func (p *place) readCheckout(ctx context.Context) (Checkout, error) {
 	c := Checkout{Path: clean(p.root)}
 	if !p.isRepo() {
-		return func() (Checkout, error) { return c, errors.New("not a git repository") }
+		return c, errors.New("not a git repository")
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	var (
-		status git.Status
-		err    error
-		reads  sync.WaitGroup
-	)
-	reads.Go(func() { status, err = p.repo.Status(ctx) })
-	reads.Go(func() {
-		// This fails before the first commit, and whenever the status does.
-		if out, err := p.repo.Output(ctx, "log", "-1", "--no-decorate", "--no-notes", "--no-mailmap", "--format=%H %s"); err == nil {
-			head, subject, _ := strings.Cut(string(out), " ")
-			c.Head, c.Subject = clean(head), clean(subject)
-		}
-	})
-	return func() (Checkout, error) {
-		defer cancel()
-		reads.Wait()
-		if errors.Is(err, context.DeadlineExceeded) {
-			return c, errors.New("git status took too long")
-		}
-		if err != nil {
-			return c, err
-		}
-		c.Branch, c.Detached, c.Head, c.DirtyFiles = clean(status.Branch), status.Detached, status.Head, new(len(status.Entries))
-		c.Operation = strings.ToLower(string(p.repo.Operation()))
-		for _, entry := range status.Entries[:min(len(status.Entries), maxListed)] {
-			c.Dirty = append(c.Dirty, clean(entry.Path))
-		}
-		return c, nil
+	defer cancel()
+	status, err := p.repo.Status(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return c, errors.New("git status took too long")
 	}
+	if err != nil {
+		return c, err
+	}
+	c.Branch, c.Detached, c.Head, c.DirtyFiles = clean(status.Branch), status.Detached, status.Head, new(len(status.Entries))
+	c.Operation = strings.ToLower(string(p.repo.Operation()))
+	for _, entry := range status.Entries[:min(len(status.Entries), maxListed)] {
+		c.Dirty = append(c.Dirty, clean(entry.Path))
+	}
+	// This fails before the first commit.
+	subject, _ := p.repo.Output(ctx, "log", "-1", "--no-notes", "--no-show-signature", "--format=%s")
+	c.Subject = clean(string(subject))
+	return c, nil
 }

@@ -53,8 +53,15 @@ func (l layout) render(s *Summary) string {
 		} else {
 			block("Last asked", quote(s.LastAsked, 2*l.tokens))
 		}
+		block("In answer to", quote(s.AgreedTo, l.tokens))
+		if quote(s.LastReply, l.tokens) != quote(s.AgreedTo, l.tokens) {
+			block("Last reply", quote(s.LastReply, l.tokens))
+		}
+		if s.Question != nil && !strings.Contains(quote(s.LastReply, l.tokens), s.Question.Text) {
+			block("It asks", quote(s.Question, 2*l.tokens))
+		}
 		block("Ran in", l.ranIn(s.RanIn))
-		block("Outcome", string(s.Outcome))
+		block("Outcome", outcome(s.Outcome, s.Unpublished))
 		block("Proof", l.proof(s.Proof, s.At)...)
 		block("Changed", l.changed(s))
 		block("Loose ends", l.looseEnds(s.LooseEnds)...)
@@ -65,16 +72,16 @@ func (l layout) render(s *Summary) string {
 		block("Next", l.next(s.Next)...)
 	}
 	block("Not here", s.NotHere)
-	return out.String() + gapsLine(s.Gaps, func(gap string) string { return cut(gap, max(l.tokens, 12)) })
+	return out.String() + gapsLine(s.Gaps, max(l.tokens, 12))
 }
 
-func gapsLine(gaps []string, shorten func(string) string) string {
+func gapsLine(gaps []string, tokens int) string {
 	if len(gaps) == 0 {
 		return ""
 	}
 	var short []string
 	for _, gap := range gaps {
-		short = append(short, shorten(gap))
+		short = append(short, cut(gap, tokens))
 	}
 	return "gaps: " + strings.Join(short, "; ") + "\n"
 }
@@ -185,6 +192,23 @@ func (l layout) ranIn(r *RanIn) string {
 	return l.path(r.Dir) + " on " + l.name(r.Branch)
 }
 
+func outcome(strongest Outcome, left Unpublished) string {
+	line := string(strongest)
+	if left.Commits > 0 {
+		line += "; " + count(left.Commits, "later commit") + " not pushed"
+	}
+	if left.Edits > 0 {
+		line += "; " + count(left.Edits, "later edit") + " not committed"
+	}
+	if left.CommitFailed {
+		line += "; the last commit failed"
+	}
+	if left.PushFailed {
+		line += "; the last push failed"
+	}
+	return line
+}
+
 func (l layout) command(r *Run) string {
 	return fmt.Sprintf("`%s` [seq %d]", cut(r.Text, l.tokens), r.Seq)
 }
@@ -239,6 +263,9 @@ func (l layout) looseEnds(ends []LooseEnd) []string {
 
 func (l layout) next(n Next) []string {
 	var lines []string
+	if n.Request != nil {
+		lines = append(lines, fmt.Sprintf("the last request has no answer yet [seq %d]", n.Request.Seq))
+	}
 	if n.Failure != nil {
 		lines = append(lines, "run again "+l.command(n.Failure))
 	}

@@ -1,147 +1,142 @@
 package wake
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/orient/wake/shell"
 )
 
-const maxFailures = 16
+// maxRuns is how many of a session's last tests and builds are judged.
+const maxRuns = 64
 
-// runs follows tests and builds.
-type runs struct {
-	passed, unknown excerpt
-	editsAtPass     int
-	testsPassed     bool
-	// failures are the last one and those before it that were not run again, oldest first.
-	failures []failure
+// run is a command line with a test or a build in it.
+type run struct {
+	call *call
+	end  shell.Ending
+	// result says where the run ended, and edits how many edits came before it.
+	result Quote
+	edits  int
+	// removed are the files that were deleted since it began.
+	removed []string
+	// judged holds the tests and builds under their verdicts, once the record has been read.
+	judged map[shell.Verdict][]shell.Step
 }
 
-type failure struct {
-	excerpt
-	// steps are those that have not been run again.
-	steps []shell.Step
-	again Again
-}
+// runs are oldest first.
+type runs []*run
 
-func (r *runs) ran(steps []shell.Step, e *agent.Event, seq, edits int) {
-	proofs := only(steps, func(s shell.Step) bool { return s.Job.Proves() })
-	if len(proofs) == 0 {
-		return
-	}
-	passed := only(proofs, func(s shell.Step) bool { return s.Passes && e.Tool.Outcome == agent.Succeeded })
-	if len(passed) > 0 && shell.RanNoTests(e.Text) {
-		passed = only(passed, func(s shell.Step) bool { return !isTest(s) })
-	}
-	suspects := only(steps, func(s shell.Step) bool { return s.Fails && e.Tool.Outcome == agent.Failed })
-	blamed := only(suspects, func(s shell.Step) bool { return s.Job.Proves() })
-	// A formatter or linter reports broken code in the compiler's words.
-	linted := slices.ContainsFunc(steps, func(s shell.Step) bool { return s.Job == shell.Lint })
-	shown := func() bool { return shell.ShowsFailure(e.Text) || !linted && shell.ShowsCompileError(e.Text) }
-	switch {
-	case len(passed) > 0 && (len(passed) == len(proofs) || !shown()):
-		r.passed.keep(sources(passed), seq, e.At)
-		r.editsAtPass, r.testsPassed = edits, r.testsPassed || slices.ContainsFunc(passed, isTest)
-		r.ranAgain(passed, AgainPassed)
-	// A status is the test's own if nothing else in the line could have set it, or the output agrees.
-	case len(blamed) > 0 && (len(blamed) == len(suspects) || shown()):
-		r.failed(blamed, e, seq)
-	case shown():
-		r.failed(only(proofs, func(s shell.Step) bool { return !s.Passes || e.Tool.Outcome != agent.Succeeded }), e, seq)
-	default:
-		r.unknown.keep(sources(proofs), seq, e.At)
-		r.ranAgain(proofs, AgainUnknown)
-	}
-}
-
-func (r *runs) failed(steps []shell.Step, e *agent.Event, seq int) {
-	r.ranAgain(steps, AgainUnknown)
-	r.failures = slices.DeleteFunc(r.failures, func(f failure) bool { return f.again != NotAgain })
-	f := failure{steps: steps, again: NotAgain}
-	f.keep(sources(steps), seq, e.At)
-	r.failures = latest(r.failures, f, maxFailures)
-}
-
-// ranAgain settles the failures that steps repeat.
-func (r *runs) ranAgain(steps []shell.Step, how Again) {
-	for i := range r.failures {
-		f := &r.failures[i]
-		if f.again == AgainPassed {
-			continue
-		}
-		left := only(f.steps, func(old shell.Step) bool {
-			return !slices.ContainsFunc(steps, func(s shell.Step) bool { return s.Dir == old.Dir && s.Covers(old) })
-		})
-		if how == AgainPassed {
-			f.steps = left
-		}
-		switch {
-		case len(left) == 0 && (how == AgainPassed || f.again == NotAgain):
-			f.again = how
-		case how == AgainPassed && slices.ContainsFunc(steps, func(s shell.Step) bool {
-			_, above := below(s.Dir, left[0].Dir)
-			return s.Suite() && above
-		}):
-			f.again = SuitePassed
+func (all runs) judge() {
+	for _, r := range all {
+		r.judged = map[shell.Verdict][]shell.Step{}
+		for _, step := range r.call.steps {
+			if step.Job.Proves() {
+				verdict := step.Judge(r.call.steps, r.end)
+				r.judged[verdict] = append(r.judged[verdict], step)
+			}
 		}
 	}
 }
 
-func (r *runs) proof(edits int) Proof {
-	p := Proof{Passed: r.passed.run()}
-	if p.Passed != nil {
-		p.Passed.EditsSince = edits - r.editsAtPass
+// last is the index of the newest run with a verdict, or -1.
+func (all runs) last(verdict shell.Verdict) int {
+	for i, r := range slices.Backward(all) {
+		if len(r.judged[verdict]) > 0 {
+			return i
+		}
 	}
-	last := r.passed.seq
-	if len(r.failures) > 0 {
-		p.Failed = r.failures[len(r.failures)-1].run()
-		last = max(last, p.Failed.Seq)
+	return -1
+}
+
+func (all runs) proof(edits int) Proof {
+	var p Proof
+	passed, failed, unknown := all.last(shell.Passed), all.last(shell.Failed), all.last(shell.Unknown)
+	if passed >= 0 {
+		p.Passed = all[passed].quote(shell.Passed)
+		p.Passed.EditsSince = edits - all[passed].edits
 	}
-	if r.unknown.seq > last {
-		p.Unknown = r.unknown.run()
+	if failed >= 0 {
+		p.Failed = all[failed].quote(shell.Failed)
+		p.Failed.Again = all.fate(failed)
+	}
+	if unknown > max(passed, failed) {
+		p.Unknown = all[unknown].quote(shell.Unknown)
 	}
 	return p
 }
 
-func (r *runs) notRunAgain() *Run {
-	for _, f := range slices.Backward(r.failures) {
-		if f.again == NotAgain {
-			return f.run()
+// unmended is the newest failure that was not run again. One from before the
+// last request counts only if nothing has passed since.
+func (all runs) unmended(lastAsked int) *Run {
+	passed := all.last(shell.Passed)
+	for i, r := range slices.Backward(all) {
+		if i < passed && r.result.Seq < lastAsked {
+			break
+		}
+		if len(r.judged[shell.Failed]) > 0 && all.fate(i) == NotAgain {
+			failure := r.quote(shell.Failed)
+			failure.Again = NotAgain
+			return failure
 		}
 	}
 	return nil
 }
 
-func (e *excerpt) run() *Run {
-	if q := e.shown(); q != nil {
-		return &Run{Quote: *q}
+// fate is what became of the failure in run i.
+func (all runs) fate(i int) Again {
+	failed, later := all[i], all[i+1:]
+	// repeated reports whether each failed step was run again, with a verdict.
+	repeated := func(verdicts ...shell.Verdict) bool {
+		return !slices.ContainsFunc(failed.judged[shell.Failed], func(old shell.Step) bool {
+			return !later.any(verdicts, func(s shell.Step) bool { return s.Covers(old, failed.end.Output) })
+		})
 	}
-	return nil
+	switch {
+	case repeated(shell.Passed):
+		return AgainPassed
+	case failed.testWasRemoved():
+		return TestRemoved
+	case later.any([]shell.Verdict{shell.Passed}, func(s shell.Step) bool {
+		_, above := below(s.Dir, failed.judged[shell.Failed][0].Dir)
+		return s.Suite() && above
+	}):
+		return SuitePassed
+	case repeated(shell.Passed, shell.Failed, shell.Unknown):
+		return AgainUnknown
+	}
+	return NotAgain
 }
 
-func (f *failure) run() *Run { return &Run{Quote: *f.shown(), Again: f.again} }
-
-func isTest(s shell.Step) bool { return s.Job == shell.Test }
-
-func only(steps []shell.Step, keep func(shell.Step) bool) []shell.Step {
-	if !slices.ContainsFunc(steps, func(s shell.Step) bool { return !keep(s) }) {
-		return steps
-	}
-	var kept []shell.Step
-	for _, s := range steps {
-		if keep(s) {
-			kept = append(kept, s)
+// any reports whether a step with one of the verdicts matches.
+func (all runs) any(verdicts []shell.Verdict, matches func(shell.Step) bool) bool {
+	for _, r := range all {
+		for _, verdict := range verdicts {
+			if slices.ContainsFunc(r.judged[verdict], matches) {
+				return true
+			}
 		}
 	}
-	return kept
+	return false
 }
 
-func sources(steps []shell.Step) string {
-	var all []string
-	for _, s := range steps {
-		all = append(all, s.Source)
+// testWasRemoved recognises a throw-away test. Its file, such as
+// scratch_test.go, is named by the command or in the output, or its test is.
+func (r *run) testWasRemoved() bool {
+	said := strings.ToLower(r.judged[shell.Failed][0].Source + r.end.Output)
+	return slices.ContainsFunc(r.removed, func(file string) bool {
+		name := strings.ToLower(filepath.Base(file))
+		subject, isGoTest := strings.CutSuffix(name, "_test.go")
+		isTest := strings.Contains(name, "test") || strings.Contains(name, "spec")
+		return isTest && strings.Contains(name, ".") && strings.Contains(said, name) || isGoTest && strings.Contains(said, "test"+subject)
+	})
+}
+
+// quote names the steps of a run that have a verdict.
+func (r *run) quote(verdict shell.Verdict) *Run {
+	var sources []string
+	for _, step := range r.judged[verdict] {
+		sources = append(sources, step.Source)
 	}
-	return strings.Join(all, " && ")
+	return &Run{Quote: Quote{clean(strings.Join(sources, " && ")), r.result.Seq, r.result.At}}
 }

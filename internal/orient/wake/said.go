@@ -10,7 +10,7 @@ import (
 
 const (
 	maxPromises  = 20
-	maxDecisions = 500
+	maxDecisions = 2000
 	maxDropped   = 100
 )
 
@@ -22,20 +22,16 @@ type said struct {
 	decided   Quote
 	dropped   []Quote
 	forgotten int
-	// unread counts compactions with no summary in the record, and unchecked the
-	// decisions that a compaction came too late for.
-	unread, overflow, unchecked int
+	// unread counts compactions with no summary in the record.
+	unread int
 }
 
 type promise struct {
-	Quote
-	deeds prose.Deeds
-	// Work does not count toward a promise that is put off until its topic comes up.
-	topic   prose.Topic
-	putOff  bool
-	stopped bool
-	// thisTurn is for a later step of the turn in hand, and followed means that work came after it.
-	thisTurn, followed bool
+	LooseEnd
+	marks []string
+	// Work does not count toward a promise that is put off, until its topic comes up.
+	topic  prose.Topic
+	putOff bool
 }
 
 type decision struct {
@@ -44,95 +40,60 @@ type decision struct {
 }
 
 func (s *said) reply(e *agent.Event, seq int) {
-	s.cameUp(e.Text)
 	promises, decisions := prose.Read(e.Text)
 	for _, p := range promises {
 		s.promises = slices.DeleteFunc(s.promises, func(old promise) bool { return old.Text == p.Text })
-		s.promises = latest(s.promises, promise{Quote: Quote{p.Text, seq, e.At}, deeds: p.Deeds, topic: p.Topic, putOff: p.Later, thisTurn: p.ThisTurn}, maxPromises)
+		s.promises = latest(s.promises, promise{LooseEnd: LooseEnd{Quote: Quote{p.Text, seq, e.At}}, marks: p.Marks, topic: p.Topic, putOff: p.Later}, maxPromises)
 	}
 	for _, d := range decisions {
 		s.decided = Quote{d.Text, seq, e.At}
 		s.decisions = slices.DeleteFunc(s.decisions, func(old decision) bool { return old.Text == d.Text })
-		if len(s.decisions) == maxDecisions {
-			s.overflow++
-		}
 		s.decisions = latest(s.decisions, decision{s.decided, d.Topic}, maxDecisions)
 	}
 }
 
-// prompt puts off what is still open: the work that follows may be on something else.
-func (s *said) prompt() {
+// prompt puts off what the last reply promised, since the work that follows may
+// be on something else. Steps that were announced earlier in the turn lapse.
+func (s *said) prompt(lastReply int) {
+	s.promises = slices.DeleteFunc(s.promises, func(p promise) bool { return !p.putOff && p.Seq != lastReply })
 	for i := range s.promises {
-		s.promises[i].putOff, s.promises[i].thisTurn = true, false
-	}
-}
-
-// turnEnd takes it that an agent which worked on, and then stopped by itself,
-// went through its steps. Those that leave a mark of their own must still show it.
-func (s *said) turnEnd() {
-	s.promises = slices.DeleteFunc(s.promises, func(p promise) bool { return p.thisTurn && p.followed && p.deeds == prose.Work })
-}
-
-// cutShort keeps the steps that a turn did not get to.
-func (s *said) cutShort() {
-	for i := range s.promises {
-		s.promises[i].thisTurn = false
+		s.promises[i].putOff = true
 	}
 }
 
 func (s *said) interrupt() {
-	s.cutShort()
 	for i := range s.promises {
 		if p := &s.promises[i]; !p.putOff {
-			p.stopped = true
+			p.Stopped = true
 		}
 	}
 }
 
-func (s *said) call(tool agent.Tool) {
-	for i := range s.promises {
-		if p := &s.promises[i]; !p.putOff {
-			p.topic = nil
-		}
-	}
-	s.cameUp(tool.Command)
-	for _, file := range tool.Files {
-		s.cameUp(file)
-	}
-}
-
-// cameUp takes the return of a subject that was put off as a sign of work on it.
-func (s *said) cameUp(text string) {
-	if text == "" || !slices.ContainsFunc(s.promises, func(p promise) bool { return p.topic != nil && p.putOff }) {
+// did drops the promises that a call kept. deed is its command and its files.
+func (s *said) did(deed string) {
+	if len(s.promises) == 0 {
 		return
 	}
-	text = strings.ToLower(head(text, 4*maxKept))
-	for i, p := range s.promises {
-		if p.putOff && p.topic.In(text) {
-			s.promises[i].topic = nil
+	deed = strings.ToLower(deed)
+	var open []promise
+	for _, p := range s.promises {
+		p.marks = slices.DeleteFunc(p.marks, func(mark string) bool { return strings.Contains(deed, mark) })
+		if len(p.marks) > 0 || p.putOff && !p.topic.In(deed) {
+			open = append(open, p)
 		}
 	}
-}
-
-func (s *said) did(deeds prose.Deeds) {
-	for i := range s.promises {
-		p := &s.promises[i]
-		if p.followed = p.followed || deeds != 0; p.topic == nil {
-			p.deeds &^= deeds
-		}
-	}
-	s.promises = slices.DeleteFunc(s.promises, func(p promise) bool { return p.deeds == 0 })
+	s.promises = open
 }
 
 func (s *said) compaction(summary string) {
-	s.unchecked, s.overflow = s.unchecked+s.overflow, 0
 	if strings.TrimSpace(summary) == "" {
 		s.unread++
 		return
 	}
-	summary = strings.ToLower(summary)
+	// A long summary has most words somewhere, so they must stand in one line.
+	lines := strings.Split(strings.ToLower(summary), "\n")
 	s.decisions = slices.DeleteFunc(s.decisions, func(d decision) bool {
-		if d.topic.In(summary) {
+		if slices.ContainsFunc(lines, d.topic.In) {
 			return false
 		}
 		s.forgotten++
@@ -142,19 +103,16 @@ func (s *said) compaction(summary string) {
 }
 
 func (s *said) fill(summary *Summary) {
-	shown := func(q Quote) Quote { return Quote{clean(q.Text), q.Seq, q.At} }
 	for _, p := range s.promises {
-		summary.LooseEnds = append(summary.LooseEnds, LooseEnd{shown(p.Quote), p.stopped})
-		if !p.stopped {
-			summary.Next.Promise = new(shown(p.Quote))
+		summary.LooseEnds = append(summary.LooseEnds, LooseEnd{*shown(p.Quote), p.Stopped})
+		if !p.Stopped && summary.Next.Request == nil && p.Seq == summary.LastReply.Seq {
+			summary.Next.Promise = shown(p.Quote)
 		}
 	}
-	if s.decided.Seq > 0 {
-		summary.Decided = new(shown(s.decided))
-	}
+	summary.Decided = shown(s.decided)
 	summary.Forgotten = s.forgotten
 	for _, q := range s.dropped {
-		summary.Dropped = append(summary.Dropped, shown(q))
+		summary.Dropped = append(summary.Dropped, *shown(q))
 	}
 	slices.SortStableFunc(summary.Dropped, func(a, b Quote) int { return a.Seq - b.Seq })
 }

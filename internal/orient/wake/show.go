@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 )
@@ -47,7 +46,6 @@ func (q Query) Show(ctx context.Context, seq int) (Event, error) {
 	n := 0
 	if _, err := d.agent.Events(d.record, agent.OldestFirst, func(e agent.Event) bool {
 		if e.Kind == agent.ToolCall {
-			e.Tool.Command = strings.Clone(head(e.Tool.Command, maxShown))
 			calls = latest(calls, e.Tool, maxPending)
 		}
 		n, found = n+1, e
@@ -56,19 +54,15 @@ func (q Query) Show(ctx context.Context, seq int) (Event, error) {
 		return Event{}, err
 	}
 	shown := Event{Session: d.session.ID, Seq: seq, Kind: kindName(found.Kind), At: found.At}
-	if found.Kind == agent.ToolResult {
-		shown.Outcome = [...]string{agent.Unsettled: "unsettled", agent.Succeeded: "succeeded", agent.Failed: "failed"}[found.Tool.Outcome]
+	if found.Kind == agent.ToolResult || found.Kind == agent.Note && found.Tool.ID != "" {
+		shown.Outcome = [...]string{agent.Unsettled: "unsettled", agent.Succeeded: "succeeded", agent.Failed: "failed", agent.Finished: "finished"}[found.Tool.Outcome]
 		for _, call := range calls {
 			if call.ID == found.Tool.ID {
 				found.Tool = call
 			}
 		}
-		// Only the end of long output is kept, and it may start inside a key.
-		if len(found.Text) > agent.MaxOutput*3/4 {
-			found.Text = "…" + strings.TrimLeftFunc(found.Text, func(r rune) bool { return r < unicode.MaxASCII && !unicode.IsSpace(r) })
-		}
 	}
-	shown.Tool, shown.Command, shown.Text = clean(found.Tool.Name), printable(found.Tool.Command), printable(head(found.Text, maxShown))
+	shown.Tool, shown.Command, shown.Text = clean(found.Tool.Name), start(printable(found.Tool.Command), maxShown), start(printable(found.Text), maxShown)
 	for _, file := range found.Tool.Files {
 		shown.Files = append(shown.Files, clean(file))
 	}

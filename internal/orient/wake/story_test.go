@@ -61,7 +61,7 @@ func say(text string) events     { return events{{Kind: agent.Reply, Text: text}
 func compact(text string) events { return events{{Kind: agent.Compaction, Text: text}} }
 
 func use(tool agent.Tool, outcome agent.Outcome, output string) events {
-	return events{{Kind: agent.ToolCall, Tool: tool}, {Kind: agent.ToolResult, Text: output, Tool: agent.Tool{Outcome: outcome}}}
+	return events{{Kind: agent.ToolCall, Tool: tool}, {Kind: agent.ToolResult, Text: output, Tool: agent.Tool{ID: tool.ID, Outcome: outcome}}}
 }
 
 func ok(command, output string) events {

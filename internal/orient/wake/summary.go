@@ -18,9 +18,14 @@ type Summary struct {
 	Session    *Session  `json:"session,omitempty"`
 	Task       *Quote    `json:"task,omitempty"`
 	LastAsked  *Quote    `json:"last_asked,omitempty"`
-	RanIn      *RanIn    `json:"ran_in,omitempty"`
-	Outcome    Outcome   `json:"outcome,omitempty"`
-	Proof      Proof     `json:"proof,omitzero"`
+	// AgreedTo is what a bare "yes" in LastAsked answered. Question is how LastReply ends, if it asks something.
+	AgreedTo    *Quote      `json:"agreed_to,omitempty"`
+	LastReply   *Quote      `json:"last_reply,omitempty"`
+	Question    *Quote      `json:"question,omitempty"`
+	RanIn       *RanIn      `json:"ran_in,omitempty"`
+	Outcome     Outcome     `json:"outcome,omitempty"`
+	Unpublished Unpublished `json:"unpublished,omitzero"`
+	Proof       Proof       `json:"proof,omitzero"`
 	// Changed holds the most edited of ChangedFiles files.
 	Changed      []Change `json:"changed,omitempty"`
 	ChangedFiles int      `json:"changed_files"`
@@ -93,6 +98,15 @@ const (
 	Pushed       Outcome = "a push"
 )
 
+// Unpublished is what came after a session's last commit or push.
+type Unpublished struct {
+	// Edits came after the last commit, and Commits after the last push.
+	Edits        int  `json:"edits,omitempty"`
+	Commits      int  `json:"commits,omitempty"`
+	CommitFailed bool `json:"commit_failed,omitempty"`
+	PushFailed   bool `json:"push_failed,omitempty"`
+}
+
 // Proof is the last test or build of each result. Unknown is one whose exit
 // status was hidden, and is kept only if it is the latest of the three.
 type Proof struct {
@@ -116,6 +130,7 @@ type Again string
 const (
 	NotAgain     Again = "not run again"
 	SuitePassed  Again = "a whole suite passed since"
+	TestRemoved  Again = "its test was removed"
 	AgainPassed  Again = "ran again and passed"
 	AgainUnknown Again = "ran again, result unknown"
 )
@@ -126,8 +141,10 @@ type Change struct {
 	Edits int    `json:"edits"`
 }
 
-// Next is the newest failure that nobody ran again, and the newest loose end.
+// Next is a request that has no answer yet, the newest failure that nobody ran
+// again, and a promise with which the last reply ended its turn.
 type Next struct {
+	Request *Quote `json:"request,omitempty"`
 	Failure *Run   `json:"failure,omitempty"`
 	Promise *Quote `json:"promise,omitempty"`
 }

@@ -3,7 +3,6 @@ package wake
 import (
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -12,39 +11,23 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
-const (
-	// maxKept is how much of a text is masked, and maxQuote how much of that is shown.
-	maxKept  = 2048
-	maxQuote = 600
-)
+// maxQuote is the most bytes of a quote.
+const maxQuote = 600
 
-// excerpt holds the start of a text that may turn out to be quoted. Most are
-// replaced by a later one, so masking waits until it is shown.
-type excerpt struct {
-	text []byte
-	seq  int
-	at   time.Time
-}
-
-func (e *excerpt) keep(text string, seq int, at time.Time) {
-	text = strings.TrimSpace(text)
-	*e = excerpt{append(e.text[:0], text[:min(len(text), maxKept+1)]...), seq, at}
-}
-
-func (e *excerpt) shown() *Quote {
-	if e.seq == 0 {
+// shown makes a quote fit to print. Most are replaced by a later one, so masking waits until here.
+func shown(q Quote) *Quote {
+	if q.Seq == 0 {
 		return nil
 	}
-	return &Quote{clean(string(e.text)), e.seq, e.at}
+	return &Quote{clean(q.Text), q.Seq, q.At}
 }
 
-// head cuts text that is not masked yet. It drops the word that the cut falls
-// in, which might be half a key.
-func head(text string, limit int) string {
+// start is the first bytes of a printable text.
+func start(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return strings.TrimRightFunc(text[:limit], func(r rune) bool { return r == utf8.RuneError || ' ' < r && r < utf8.RuneSelf }) + "…"
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 // printable masks text and leaves no control or invisible character in it but
@@ -67,11 +50,7 @@ func printable(text string) string {
 
 // clean makes one short printable line of text.
 func clean(text string) string {
-	text = strings.Join(strings.Fields(printable(head(text, maxKept))), " ")
-	if len(text) > maxQuote {
-		return strings.ToValidUTF8(text[:maxQuote], "") + "…"
-	}
-	return text
+	return start(strings.Join(strings.Fields(printable(text)), " "), maxQuote)
 }
 
 // fitting is how many bytes of text fit in a number of tokens. The count leans

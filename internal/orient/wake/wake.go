@@ -26,42 +26,45 @@ func (q Query) Summarise(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	return summarise(ctx, at, func() (*digest, []string, error) { return q.pick(ctx, at) })
+	d, gaps, err := q.pick(ctx, at)
+	if err != nil {
+		return Summary{}, err
+	}
+	return summarise(ctx, at, d, gaps), nil
 }
 
 // OfSession summarises s, beside the checkout that holds dir.
 func OfSession(ctx context.Context, a agent.Agent, s agent.Session, dir string) (Summary, error) {
 	at := placeOf(dir)
-	return summarise(ctx, at, func() (*digest, []string, error) {
-		d, err := read(ctx, a, s, at, time.Time{})
-		return d, nil, err
-	})
+	d, err := read(ctx, a, s, at, time.Time{})
+	if err != nil {
+		return Summary{}, err
+	}
+	return summarise(ctx, at, d, nil), nil
 }
 
 // AfterCompaction is the rendered summary of the session that a hook was called
 // for. transcriptPath may be empty.
 func AfterCompaction(ctx context.Context, all []agent.Agent, env agent.Env, dir, sessionID, transcriptPath string) (string, error) {
 	at := placeOf(dir)
-	summary, err := summarise(ctx, at, func() (*digest, []string, error) {
-		// A hook does not say which agent called it, but only one reader finds work in the file.
-		for _, a := range all {
-			if transcriptPath == "" {
-				break
-			}
-			d, err := read(ctx, a, agent.Session{Agent: a.Name(), ID: sessionID, Path: transcriptPath}, at, time.Time{})
-			if err == nil && d.answered {
-				return d, nil, nil
-			}
+	// A hook does not say which agent called it, but only one reader finds work in the file.
+	for _, a := range all {
+		if transcriptPath == "" {
+			break
 		}
-		if sessionID == "" {
-			return nil, nil, errors.New("the hook names no session that can be read")
+		d, err := read(ctx, a, agent.Session{Agent: a.Name(), ID: sessionID, Path: transcriptPath}, at, time.Time{})
+		if err == nil && d.answered {
+			return summarise(ctx, at, d, nil).String(), nil
 		}
-		return Query{Agents: all, Env: env, ID: sessionID}.pick(ctx, at)
-	})
+	}
+	if sessionID == "" {
+		return "", errors.New("the hook names no session that can be read")
+	}
+	d, gaps, err := Query{Agents: all, Env: env, ID: sessionID}.pick(ctx, at)
 	if err != nil {
 		return "", err
 	}
-	return summary.String(), nil
+	return summarise(ctx, at, d, gaps).String(), nil
 }
 
 // Since is what s did in dir's repository at or after since. A zero time
@@ -74,20 +77,13 @@ func Since(ctx context.Context, a agent.Agent, s agent.Session, dir string, sinc
 	return Activity{
 		Context: d.session.Context, Output: d.session.Output,
 		Commits: d.work.commits, CommitCount: d.work.commitCount,
-		Proof: d.work.proof(), Unmended: d.work.notRunAgain(),
-		LastWords: d.lastWords.shown(), LastReply: printable(d.lastReply),
+		Proof: d.work.proof(), Unmended: d.unmended(),
+		LastWords: shown(d.dialogue.lastReply), LastReply: printable(d.dialogue.lastReply.Text),
 	}, nil
 }
 
-// summarise reads git while find reads the record.
-func summarise(ctx context.Context, at *place, find func() (*digest, []string, error)) (Summary, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	checkout := at.readCheckout(ctx)
-	d, gaps, err := find()
-	if err != nil {
-		return Summary{}, err
-	}
+// summarise puts what git says now beside a digest, which is nil if there is no session.
+func summarise(ctx context.Context, at *place, d *digest, gaps []string) Summary {
 	s := Summary{Format: 1, Repository: clean(at.name()), At: time.Now().Truncate(time.Second), NotHere: "pull request and CI state", Gaps: []string{}}
 	if d != nil {
 		d.fill(&s)
@@ -95,10 +91,12 @@ func summarise(ctx context.Context, at *place, find func() (*digest, []string, e
 		s.Gaps = append(s.Gaps, "no earlier session here")
 	}
 	s.Gaps = append(s.Gaps, gaps...)
-	if s.Checkout, err = checkout(); err != nil {
+	checkout, err := at.readCheckout(ctx)
+	if err != nil {
 		s.Gaps = append(s.Gaps, clean(err.Error()))
 	}
-	return s, nil
+	s.Checkout = checkout
+	return s
 }
 
 // ForgottenList lists the decisions that compactions dropped.
@@ -113,5 +111,5 @@ func (s Summary) ForgottenList() string {
 	for _, q := range s.Dropped {
 		list += fmt.Sprintf("  %s [seq %d]\n", quoted(q.Text), q.Seq)
 	}
-	return list + gapsLine(s.Gaps, func(gap string) string { return gap })
+	return list + gapsLine(s.Gaps, maxTokens)
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/orient/wake/prose"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/orient/wake/shell"
 )
 
@@ -16,203 +18,214 @@ const (
 	maxFiles   = 5000
 	maxCommits = 100
 	maxPath    = 1024
+	// maxJudged is how much of the end of a command's output is searched for a verdict.
+	maxJudged = 16 << 10
 )
 
 // work follows tool calls to their results.
 type work struct {
 	at *place
-	// first is the folder that the first call ran in.
-	first     string
-	pending   []call
-	calls     int
-	askedWake bool
+	// folders are the one that the first call ran in, and the worktrees that the session made.
+	folders []string
+	pending []*call
+	calls   int
+	// delegated means that a subagent was started, and sawSubagent that one's record was found.
+	askedWake, delegated, sawSubagent bool
 
+	// edits counts by file. editCount leaves out the files outside the repository.
 	edits       map[string]int
 	editCount   int
 	commits     []Commit
 	commitCount int
 	pushed      bool
-	runs
+	unpublished Unpublished
+	runs        runs
 }
 
 type call struct {
-	id    string
-	files []string
-	steps []shell.Step
-	// tries is what it sets out to do, here or anywhere else.
-	tries prose.Deeds
+	id             string
+	files, deleted []string
+	steps          []shell.Step
+	command        string
 }
-
-func newWork(at *place) work { return work{at: at, edits: map[string]int{}} }
 
 func (w *work) call(e *agent.Event, dir string) {
 	w.calls++
-	w.first = cmp.Or(w.first, dir)
-	w.askedWake = w.askedWake || strings.HasSuffix(e.Tool.Name, "session_wake") || strings.HasSuffix(e.Tool.Name, "session_forgotten")
-	c := call{id: e.Tool.ID, steps: shell.Steps(e.Tool.Command)}
+	if w.folders == nil {
+		w.folders = []string{dir}
+	}
+	w.askedWake = w.askedWake || strings.Contains(e.Tool.Name, "session_wake") || strings.Contains(e.Tool.Name, "session_forgotten")
+	w.delegated, w.sawSubagent = w.delegated || e.Tool.Delegates, w.sawSubagent || e.Delegated
+	c := call{id: strings.Clone(e.Tool.ID), command: e.Tool.Command, deleted: e.Tool.Deleted}
 	for _, file := range e.Tool.Files {
 		// The handoff is the watcher's business, and no work on the project.
 		if !strings.HasPrefix(filepath.Base(file), agent.HandoffPrefix) {
-			c.files = append(c.files, w.shortPath(dir, file))
+			c.files = append(c.files, w.shortPath(shell.Within(dir, file)))
 		}
 	}
-	for i, step := range c.steps {
+	for _, step := range shell.Steps(e.Tool.Command) {
 		w.askedWake = w.askedWake || step.Job == shell.Wake
-		if step.Job == shell.Other {
-			continue
-		}
-		c.tries |= deedOf(step.Job)
+		step.Dir = shell.Within(shell.Within(dir, e.Tool.Dir), step.Dir)
+		switch {
+		case step.Job == shell.Other:
+		case step.Job == shell.Remove:
+			c.deleted = append(c.deleted, step.Paths...)
 		// Agents try things out in scratch repositories, which says nothing about this one.
-		if c.steps[i].Dir = inDir(inDir(dir, e.Tool.Dir), step.Dir); !w.isHere(c.steps[i].Dir) {
-			c.steps[i].Job = shell.Other
+		case !w.isHere(step.Dir):
+			step.Job = shell.Other
+		case step.Job == shell.Worktree:
+			w.addWorktree(step)
+		}
+		c.steps = append(c.steps, step)
+	}
+	if c.files != nil || c.command != "" {
+		w.pending = latest(w.pending, &c, maxPending)
+	}
+}
+
+// addWorktree remembers the folder of "git worktree add", which may be gone by now.
+func (w *work) addWorktree(step shell.Step) {
+	for i, arg := range step.Paths {
+		if !strings.HasPrefix(arg, "-") && (i == 0 || !strings.EqualFold(step.Paths[i-1], "-b")) && len(w.folders) < maxPending {
+			w.folders = append(w.folders, shell.Within(step.Dir, arg))
+			return
 		}
 	}
-	if !slices.ContainsFunc(c.steps, func(s shell.Step) bool { return s.Job != shell.Other }) {
-		c.steps = nil
-	}
-	for i, step := range c.steps {
-		c.steps[i] = step.Detached()
-	}
-	if c.files != nil || c.steps != nil || c.tries != 0 {
-		w.pending = latest(w.pending, c, maxPending)
-	}
-}
-
-func deedOf(job shell.Job) prose.Deeds {
-	switch job {
-	case shell.Test:
-		return prose.Testing
-	case shell.Commit:
-		return prose.Committing
-	case shell.Push:
-		return prose.Pushing
-	default:
-		return 0
-	}
-}
-
-func inDir(dir, path string) string {
-	if filepath.IsAbs(path) || strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 func (w *work) isHere(dir string) bool {
 	// The record does not say where ~ was, so look for what follows it in the session's own folder.
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
 		top, _, _ := strings.Cut(rest, "/")
-		home, _, found := strings.Cut(w.first+"/", "/"+top+"/")
-		if !found {
-			return false
+		if home, _, found := strings.Cut(w.folders[0]+"/", "/"+top+"/"); found {
+			dir = home + "/" + rest
 		}
-		dir = home + "/" + rest
 	}
-	if _, ok := w.relative(dir); ok || w.first == "" && !strings.HasPrefix(dir, "$") {
+	if _, ok := w.relative(dir); ok || w.folders[0] == "" && !strings.HasPrefix(dir, "$") {
 		return true
 	}
-	return len(dir) <= maxPath && (w.at.isRepo() && w.at.holds(dir) || w.at.wasWorktree(dir))
+	return len(dir) <= maxPath && (w.at.isRepo() && w.at.owns(dir) || w.at.wasWorktree(dir))
 }
 
 // relative is path from the top of the innermost working tree that holds it.
 func (w *work) relative(path string) (rel string, found bool) {
-	for _, root := range w.at.roots {
+	for _, root := range slices.Concat(w.at.roots, w.folders[1:]) {
 		if r, ok := below(root, path); ok && (!found || len(r) < len(rel)) {
 			rel, found = r, true
 		}
 	}
 	if !found {
-		return below(w.first, path)
+		return below(w.folders[0], path)
 	}
 	return rel, true
 }
 
-func (w *work) shortPath(dir, file string) string {
-	file = inDir(dir, file)
+func (w *work) shortPath(file string) string {
 	if rel, ok := w.relative(file); ok {
 		file = rel
 	}
-	return strings.Clone(head(file, maxPath))
+	if len(file) > maxPath {
+		return clean(file)
+	}
+	return strings.Clone(file)
 }
 
-// take finds the call that a result answers. It is zero if it was of no interest.
-func (w *work) take(result agent.Tool) call {
+// take finds the call that a result answers. It is empty if that was of no interest.
+func (w *work) take(result agent.Tool) *call {
 	for i, c := range slices.Backward(w.pending) {
 		if c.id != result.ID {
 			continue
 		}
-		// A command that went to the background may yet report back.
-		if result.Outcome != agent.Unsettled {
+		// A command with no exit status may yet report back.
+		if result.Outcome == agent.Succeeded || result.Outcome == agent.Failed {
 			w.pending = slices.Delete(w.pending, i, i+1)
 		}
 		return c
 	}
-	return call{}
+	return &call{}
 }
 
-// result records how a call ended, and returns what it is a sign of.
-func (w *work) result(e *agent.Event, seq int) prose.Deeds {
-	failed := e.Tool.Outcome == agent.Failed
-	deeds := prose.Work
-	if e.Tool.Outcome != agent.Succeeded && shell.NeverRan(e.Text) {
-		deeds = 0
-	}
+var statusOf = map[agent.Outcome]shell.Verdict{agent.Succeeded: shell.Passed, agent.Failed: shell.Failed}
+
+// result records how a call ended. If the call was carried out, deed says what it did.
+func (w *work) result(e *agent.Event, seq int) (deed string, done bool) {
 	c := w.take(e.Tool)
-	if deeds == 0 {
-		return 0
+	if e.Tool.Outcome != agent.Succeeded && shell.NeverRan(e.Text) {
+		return "", false
 	}
 	if e.Tool.Outcome == agent.Succeeded {
-		deeds |= w.edited(c.files)
+		w.edited(c.files)
 	}
+	end := shell.Ending{Status: statusOf[e.Tool.Outcome], Output: transcript.End(e.Text, maxJudged)}
+	if strings.ContainsAny(end.Output, "\x1b\r") {
+		end.Output = strings.ReplaceAll(ansi.Strip(end.Output), "\r", "")
+	}
+	if shell.Has(c.steps, shell.Test) || shell.Has(c.steps, shell.Build) {
+		end.Output, deed = strings.Clone(end.Output), "test "
+		// A later word on the same command replaces the earlier.
+		w.runs = slices.DeleteFunc(w.runs, func(r *run) bool { return r.call == c })
+		w.runs = latest(w.runs, &run{call: c, end: end, result: Quote{Seq: seq, At: e.At}, edits: w.editCount}, maxRuns)
+	}
+	for _, r := range w.runs {
+		r.removed = append(r.removed, c.deleted[:min(len(c.deleted), maxPending-len(r.removed))]...)
+	}
+	w.published(c, end, e)
 	// Tests that fail were run, but a commit that fails was not made.
-	if failed {
-		c.tries &= prose.Testing
+	if e.Tool.Outcome != agent.Failed {
+		deed += c.command + " " + strings.Join(c.files, " ")
 	}
-	w.ran(c.steps, e, seq, w.editCount)
-	return deeds | c.tries | w.published(c.steps, e)
+	return deed, true
 }
 
-func (w *work) edited(files []string) (deeds prose.Deeds) {
+func (w *work) edited(files []string) {
 	for _, file := range files {
-		// A plan or a scratch file elsewhere does not date a test's result.
-		if !filepath.IsAbs(file) {
+		// A plan or a scratch file elsewhere is no change to the project.
+		if !filepath.IsAbs(file) || w.isHere(filepath.Dir(file)) {
 			w.editCount++
+			w.unpublished.Edits++
 		}
 		if len(w.edits) < maxFiles || w.edits[file] > 0 {
 			w.edits[file]++
 		}
-		if isDocument(file) {
-			deeds = prose.Documenting
-		}
 	}
-	return deeds
 }
 
-// published takes a commit or a push from an exit status that reached the
-// record, or from git's own confirmation.
-func (w *work) published(steps []shell.Step, e *agent.Event) (deeds prose.Deeds) {
-	var confirmed []shell.Confirmation
-	if slices.ContainsFunc(steps, func(s shell.Step) bool { return s.Job == shell.Commit }) {
-		confirmed = shell.Commits(e.Text)
-	}
-	for _, step := range steps {
-		passed := step.Passes && e.Tool.Outcome == agent.Succeeded
+// published counts the commits and pushes of a call.
+func (w *work) published(c *call, end shell.Ending, e *agent.Event) {
+	made := 0
+	for i, step := range c.steps {
+		if step.Job != shell.Commit && step.Job != shell.Push {
+			continue
+		}
+		verdict := step.JudgeGit(end)
+		if verdict == shell.Unknown && (step.Job == shell.Commit && e.Tool.Commit != "" || step.Job == shell.Push && e.Tool.Pushed) {
+			verdict = shell.Passed
+		}
 		switch {
-		case step.Job == shell.Commit && (passed || len(confirmed) > 0):
-			commit := Commit{At: e.At}
-			if len(confirmed) > 0 {
-				commit.Hash, commit.Subject = clean(confirmed[0].Hash), clean(confirmed[0].Subject)
-				confirmed = confirmed[1:]
+		case verdict == shell.Failed && step.Job == shell.Commit:
+			w.unpublished.CommitFailed = true
+			return
+		case verdict == shell.Failed:
+			w.unpublished.PushFailed = true
+		case verdict != shell.Passed:
+			continue
+		case step.Job == shell.Commit:
+			commit := Commit{Hash: clean(e.Tool.Commit), At: e.At}
+			if confirmed := shell.Committed.FindAllStringSubmatch(end.Output, -1); made < len(confirmed) {
+				commit.Hash, commit.Subject = clean(confirmed[made][1]), clean(confirmed[made][2])
 			}
+			made++
 			w.commits = latest(w.commits, commit, maxCommits)
 			w.commitCount++
-			deeds |= prose.Committing
-		case step.Job == shell.Push && (passed || shell.Pushed(e.Text)):
-			w.pushed = w.pushed || shell.Pushed(e.Text) || !strings.Contains(e.Text, "Everything up-to-date")
-			deeds |= prose.Pushing
+			w.unpublished.Commits++
+			w.unpublished.Edits, w.unpublished.CommitFailed = 0, false
+		default:
+			w.pushed = true
+			w.unpublished.Commits, w.unpublished.PushFailed = 0, false
 		}
+		// The call may report again, and this step must not count twice.
+		c.steps[i].Job = shell.Other
 	}
-	return deeds
 }
 
 func (w *work) outcome() Outcome {
@@ -221,12 +234,24 @@ func (w *work) outcome() Outcome {
 		return Pushed
 	case w.commitCount > 0:
 		return Committed
-	case w.testsPassed:
+	case w.runs.any([]shell.Verdict{shell.Passed}, func(s shell.Step) bool { return s.Job == shell.Test }):
 		return TestsPassed
-	case len(w.edits) > 0:
+	case w.editCount > 0:
 		return FilesChanged
 	}
 	return Nothing
+}
+
+// leftOver is what the outcome does not take in.
+func (w *work) leftOver() Unpublished {
+	left := w.unpublished
+	if !w.pushed {
+		left.Commits = 0
+	}
+	if w.commitCount == 0 {
+		left.Edits = 0
+	}
+	return left
 }
 
 func (w *work) proof() Proof { return w.runs.proof(w.editCount) }
@@ -242,14 +267,4 @@ func (w *work) changed() []Change {
 		changes[i].Path = clean(changes[i].Path)
 	}
 	return changes
-}
-
-// isDocument leaves out a Makefile, a script or a requirements.txt.
-func isDocument(file string) bool {
-	stem, _, _ := strings.Cut(strings.ToLower(filepath.Base(file)), ".")
-	ext := strings.ToLower(filepath.Ext(file))
-	if ext == "" || ext == ".txt" {
-		return slices.Contains([]string{"readme", "changelog", "changes", "news"}, stem) || strings.HasPrefix(file, "doc/") || strings.HasPrefix(file, "docs/")
-	}
-	return slices.Contains([]string{".md", ".mdx", ".rst", ".adoc"}, ext)
 }

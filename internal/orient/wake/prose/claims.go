@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"regexp"
 	"strings"
 )
 
@@ -13,31 +14,19 @@ type Decision struct {
 // Promise is a sentence in which the agent says what it is going to do.
 type Promise struct {
 	Text string
-	// Deeds are the things in it that leave a mark of their own.
-	Deeds Deeds
-	// Topic is what it is about, where no deed says so. Later means that it is put off,
-	// and ThisTurn that it is put off only until the step in hand is done.
-	Topic           Topic
-	Later, ThisTurn bool
+	// Marks are words that a command or a file's name will have if it is kept:
+	// "commit", "push", "test", "readme" and "changelog".
+	Marks []string
+	// Topic is what it is about, where no mark says so. Later means that it is put off.
+	Topic Topic
+	Later bool
 }
-
-// Deeds is a set of things that a transcript shows being done.
-type Deeds uint8
-
-// Any tool call that was carried out is Work.
-const (
-	Work Deeds = 1 << iota
-	Testing
-	Committing
-	Pushing
-	Documenting
-)
 
 // Read finds the promises and the decisions in a reply.
 func Read(reply string) (promises []Promise, decisions []Decision) {
 	for sentence, plain := range sentences(reply) {
 		// A step that is announced early in a reply is taken in the rest of it.
-		if p, ok := promise(plain); ok && (p.Later || p.Deeds != Work || strings.Contains(reply[max(0, len(reply)-maxSentence):], sentence)) {
+		if p, ok := promise(plain); ok && (p.Later || p.Marks != nil || strings.Contains(reply[max(0, len(reply)-maxSentence):], sentence)) {
 			p.Text = strings.Clone(sentence)
 			promises = append(promises, p)
 		}
@@ -48,9 +37,15 @@ func Read(reply string) (promises []Promise, decisions []Decision) {
 	return promises, decisions
 }
 
+// choice is how an agent says what it chose without speaking of itself.
+var choice = regexp.MustCompile(`^(?:so,? )?the (?:(?:right|best|simplest|cleanest|safest|proper|correct) )?(?:fix|approach|solution)(?: here)? is to `)
+
 func decides(plain string) bool {
 	if strings.HasPrefix(plain, "decision:") || strings.HasPrefix(plain, "decided ") || strings.HasPrefix(plain, "going with ") {
 		return len(plain) > len("going with ")
+	}
+	if choice.MatchString(plain) {
+		return true
 	}
 	start, end := phraseAt(plain, "i", "we", "let's")
 	if start < 0 || has(plain[:start], "if", "whether", "once", "unless", "why") {
@@ -85,6 +80,12 @@ const verbs = " add address adjust amend apply build bump change check clean com
 	"finish fix follow handle implement install investigate look merge migrate move open port publish push re-run read rebase rebuild refactor " +
 	"regenerate remove rename replace rerun resolve restore retry revert revisit rewrite run search split switch tackle test update verify wire write "
 
+// mark matches the clauses of "fix it, run the tests and then push" that leave a mark.
+var (
+	betweenClauses = regexp.MustCompile(`, | and | then `)
+	mark           = regexp.MustCompile(`^(?:then )?(?:(commit|push)(?:$|[.:;]| (?:it|them|the|this|to|later)\b)|(?:re-?)?run .*(test)s\b|(?:update|write) the (readme|changelog))`)
+)
+
 func promise(plain string) (Promise, bool) {
 	start, end := phraseAt(plain, "i'll", "i will", "we'll", "we will", "i'm going to", "i am going to", "i plan to", "let me",
 		"i need to", "i still need to", "i still have to", "still need to", "todo:")
@@ -108,51 +109,19 @@ func promise(plain string) (Promise, bool) {
 	if !strings.Contains(verbs, " "+strings.Trim(verb, ".,:")+" ") || strings.HasPrefix(object, "through ") {
 		return Promise{}, false
 	}
-	p := Promise{Deeds: Work | deeds(strings.Trim(verb, ".,:")+" "+object)}
+	var p Promise
+	for _, clause := range betweenClauses.Split(chosen(verb+" "+object), -1) {
+		if match := mark.FindStringSubmatch(strings.TrimSpace(clause)); match != nil {
+			p.Marks = append(p.Marks, strings.Join(match[1:], ""))
+		}
+	}
 	// "Let me" announces the very next step, whatever else the sentence says.
 	if lead == "let me" {
-		p.Deeds &^= Documenting
 		return p, true
 	}
-	if p.Deeds == Work {
+	if p.Marks == nil {
 		p.Topic = topicOf(chosen(object))
 	}
-	p.Later = lead == "todo:" || has(plain, "later", "tomorrow", "follow-up", "come back", "eventually")
-	if !p.Later && (strings.Contains(lead, "still") || has(plain, "afterwards", "afterward", "after that", "after this")) {
-		p.Later, p.ThisTurn = true, true
-	}
+	p.Later = lead == "todo:" || has(plain, "later", "tomorrow", "come back", "afterwards", "afterward", "eventually")
 	return p, true
-}
-
-// deeds reads each clause of "fix it, run the tests and then push".
-func deeds(clauses string) Deeds {
-	var deeds Deeds
-	for clauses != "" {
-		clause := clauses
-		start, end := phraseAt(clauses, "and", "then")
-		if comma := strings.Index(clauses, ", "); comma >= 0 && (start < 0 || comma < start) {
-			start, end = comma, comma+1
-		}
-		if clauses = ""; start >= 0 {
-			clause, clauses = clause[:start], clause[end:]
-		}
-		verb, object, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(clause), "i'll "), " ")
-		switch strings.Trim(verb, ".:") {
-		case "commit":
-			deeds |= Committing
-		case "push":
-			if !has(object, "back") {
-				deeds |= Pushing
-			}
-		case "run", "rerun", "re-run":
-			if has(chosen(object), "tests", "suite") {
-				deeds |= Testing
-			}
-		case "update", "write":
-			if has(object, "readme", "changelog", "the docs") {
-				deeds |= Documenting
-			}
-		}
-	}
-	return deeds
 }

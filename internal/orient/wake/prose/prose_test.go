@@ -9,32 +9,33 @@ import (
 
 func TestPromises(t *testing.T) {
 	t.Parallel()
-	for reply, want := range map[string]prose.Deeds{
-		"Done. I’ll add a retry next.":                     prose.Work,
-		"Now let me run the tests, commit and then push:":  prose.Work | prose.Testing | prose.Committing | prose.Pushing,
-		"- I will also update the README.":                 prose.Work | prose.Documenting,
-		"Let me check the commit hook.":                    prose.Work,
-		"TODO: remove the shim":                            prose.Work,
-		"I'll run the example rather than the suite.":      prose.Work,
-		"Let me explain.":                                  0,
-		"Let me know what to fix.":                         0,
-		"I'll push it if you like.":                        0,
-		"I will not push.":                                 0,
-		"Shall I say I'll push?":                           0,
-		"```\n// I'll fix it\n```":                         0,
-		"> I'll fix it":                                    0,
-		`It prints "I'll fix it" twice.`:                   0,
-		"Keep the branch (I'll handle it later)":           0,
-		"We still need to read the file for a diff.":       0,
-		"Let me check.\n" + strings.Repeat("It is. ", 100): 0,
+	const none = "no promise"
+	for reply, want := range map[string]string{
+		"Done. I’ll add a retry next.":                     "",
+		"Now let me run the tests, commit and then push:":  "test commit push",
+		"- I will also update the README.":                 "readme",
+		"Let me check the commit hook.":                    "",
+		"I'll rewrite the fetch and push paths.":           "",
+		"TODO: remove the shim":                            "",
+		"I'll run the example rather than the tests.":      "",
+		"Let me explain.":                                  none,
+		"Let me know what to fix.":                         none,
+		"I'll push it if you like.":                        none,
+		"I will not push.":                                 none,
+		"Shall I say I'll push?":                           none,
+		"```\n// I'll fix it\n```":                         none,
+		"> I'll fix it":                                    none,
+		`It prints "I'll fix it" twice.`:                   none,
+		"Keep the branch (I'll handle it later)":           none,
+		"We still need to read the file for a diff.":       none,
+		"Let me check.\n" + strings.Repeat("It is. ", 100): none,
 	} {
-		promises, _ := prose.Read(reply)
-		var got prose.Deeds
-		for _, p := range promises {
-			got |= p.Deeds
+		got := none
+		if promises, _ := prose.Read(reply); len(promises) > 0 {
+			got = strings.Join(promises[0].Marks, " ")
 		}
 		if got != want {
-			t.Errorf("%q promises %05b, want %05b", reply, got, want)
+			t.Errorf("%q has the marks %q, want %q", reply, got, want)
 		}
 	}
 }
@@ -48,6 +49,7 @@ func TestDecisions(t *testing.T) {
 		"Let's use UTC because servers differ.":                  true,
 		"I’m using the `triage` skill because CI is red.":        false,
 		"I'll wait; if it stalls, I'll ask instead of guessing.": false,
+		"The simplest fix is to buffer stdin.":                   true,
 		"I haven't decided yet.":                                 false,
 		"If we decided to drop it, tests would go.":              false,
 		"The hook prints a warning instead of this.":             false,

@@ -22,7 +22,7 @@ func sentences(text string) iter.Seq2[string, string] {
 			if strings.HasPrefix(line, "```") {
 				fenced = !fenced
 			}
-			if fenced || line == "" || strings.IndexByte("|>#", line[0]) >= 0 || !personal(line) {
+			if fenced || line == "" || strings.IndexByte("|>#", line[0]) >= 0 {
 				continue
 			}
 			for line = strings.TrimLeft(line, "-*• "); line != ""; {
@@ -35,25 +35,6 @@ func sentences(text string) iter.Seq2[string, string] {
 			}
 		}
 	}
-}
-
-// personal reports whether a line has a word that a promise or a decision
-// starts with. Few do, and the rest are spared every other test.
-func personal(line string) bool {
-	start := 0
-	for i := range len(line) + 1 {
-		if i < len(line) && 'a' <= line[i]|0x20 && line[i]|0x20 <= 'z' {
-			continue
-		}
-		if i > start {
-			switch word := line[start:i]; word {
-			case "I", "i", "We", "we", "Let", "let", "Still", "still", "TODO", "Todo", "todo", "Decision", "DECISION", "decision", "Decided", "decided", "Going", "going":
-				return true
-			}
-		}
-		start = i + 1
-	}
-	return false
 }
 
 func sentenceEnd(line string) int {
@@ -137,13 +118,9 @@ func topicOf(plain string) Topic {
 // In reports whether more than half of the topic is in text, which is in lower case.
 func (t Topic) In(text string) bool {
 	found := 0
-	for i, stem := range t {
+	for _, stem := range t {
 		if strings.Contains(text, stem) {
 			found++
-		}
-		// The text may be a whole summary, so stop once the rest cannot matter.
-		if missed := i + 1 - found; found*2 > len(t) || missed*2 >= len(t) {
-			break
 		}
 	}
 	return found*2 > len(t) || len(t) == 0

@@ -17,6 +17,8 @@ const (
 	Test
 	Commit
 	Push
+	Remove
+	Worktree
 	Wake
 	// idle commands do nothing that can be expected to fail.
 	idle
@@ -28,11 +30,15 @@ func (j Job) Proves() bool { return j == Test || j == Build }
 // runners take the name of a task that the project defines.
 const runners = "make gmake just task mise rake mage"
 
+const testRunners = "pytest py.test unittest jest vitest mocha ava rspec phpunit pest ctest tox nox bats gotestsum ginkgo"
+
 func classify(words []string) Step {
 	name, args := path.Base(words[0]), words[1:]
 	switch {
 	case among(name, "echo printf export unset true : source . sleep pwd popd"):
 		return Step{Job: idle}
+	case name == "rm":
+		return Step{Job: Remove, Paths: args}
 	case name == "git":
 		return gitStep(args)
 	case name == "practice-watch" && len(args) > 0 && args[0] == "wake":
@@ -42,11 +48,11 @@ func classify(words []string) Step {
 	}
 	var step Step
 	switch {
-	case among(name, "pytest py.test unittest jest vitest mocha ava rspec phpunit pest ctest tox nox bats gotestsum ginkgo"),
+	case among(name, testRunners),
 		name == "node" && slices.Contains(args, "--test"):
-		step = Step{Job: Test, tool: name, scope: scope(args)}
+		step = Step{Job: Test, tool: name}
 	case among(name, "tsc vue-tsc mypy pyright ninja"), name == "cmake" && slices.Contains(args, "--build"):
-		step = Step{Job: Build, tool: name, scope: scope(args)}
+		step = Step{Job: Build, tool: name}
 	case among(name, "golangci-lint eslint ruff gofmt prettier black flake8 biome shellcheck rubocop"):
 		return Step{Job: Lint}
 	case among(name, runners+" npm pnpm yarn bun deno turbo nx composer go cargo mvn mvnw gradle gradlew dotnet swift zig mix sbt "+
@@ -56,34 +62,20 @@ func classify(words []string) Step {
 		// A script's name is all there is to go by, so it must say no more than that.
 		stem := strings.TrimPrefix(strings.ReplaceAll(strings.TrimSuffix(name, path.Ext(name)), "_", "-"), "run-")
 		if among(stem, "test tests runtests check ci build") && !strings.HasSuffix(path.Dir(words[0]), "/bin") {
-			step = Step{Job: taskJob(strings.TrimPrefix(stem, "run")), tool: name, scope: scope(args)}
+			step = Step{Job: taskJob(strings.TrimPrefix(stem, "run")), tool: name}
 		}
 	}
-	if step.Job.Proves() && slices.ContainsFunc(args, func(arg string) bool { return runsNothing(name, arg) }) {
+	if !step.Job.Proves() {
+		return step
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return runsNothing(name, arg) }) {
 		return Step{}
 	}
 	if step.Job == Test && (slices.Contains(args, "--no-run") || name == "go" && slices.Contains(args, "-c") || slices.Contains(args, "-DskipTests")) {
 		step.Job = Build
 	}
-	step.extras = extras(args)
+	step.narrow(name, args)
 	return step
-}
-
-// extras are the options that make a run check more than it would by default.
-func extras(args []string) []string {
-	var found []string
-	for i, arg := range args {
-		switch flag, value, joined := strings.Cut(arg, "="); {
-		case among(flag, "-race --all-features --release --ignored"):
-			found = append(found, flag)
-		case !among(flag, "-tags --tags --features"):
-		case joined:
-			found = append(found, value)
-		case i+1 < len(args):
-			found = append(found, args[i+1])
-		}
-	}
-	return found
 }
 
 func runsNothing(name, arg string) bool {
@@ -113,7 +105,7 @@ func taskStep(name string, args []string) Step {
 				job = Build
 			}
 			if job > step.Job && (arg != "ci" || name != "npm" || i > 0) {
-				step.Job, step.tool, step.scope = job, name+" "+arg, scope(args[i+1:])
+				step.Job, step.tool = job, name+" "+arg
 			}
 			if !several {
 				return step
@@ -133,44 +125,16 @@ func taskJob(task string) Job {
 		return slices.ContainsFunc(parts, func(part string) bool { return among(part, list) })
 	}
 	switch {
-	case has("lint fmt format clippy"):
+	case has("lint fmt format clippy vet"):
 		return Lint
 	case has("clean watch setup install update list deps") || strings.ContainsAny(task, "/."):
 		return Other
 	case has("test tests nextest spec e2e vitest jest pytest") || among(task, "check ci verify"):
 		return Test
-	case has("build compile assemble typecheck tsc vet") || among(task, "all type-check check-types"):
+	case has("build compile assemble typecheck tsc") || among(task, "all type-check check-types"):
 		return Build
 	}
 	return Other
-}
-
-// filterMark sets a choice of tests by name apart from a choice of files.
-const filterMark = "-"
-
-// scope keeps the arguments that choose what runs, and drops those that choose how.
-func scope(args []string) []string {
-	var kept []string
-	for i := 0; i < len(args); i++ {
-		flag, value, joined := strings.Cut(args[i], "=")
-		switch {
-		case among(flag, "-tags --tags --features -count -timeout --timeout -o -n -j --tb --reporter --maxfail -parallel -coverprofile"):
-			if !joined {
-				i++
-			}
-		case among(flag, "-run -k -t --filter --grep --testNamePattern --tests -Dtest -m"):
-			if !joined && i+1 < len(args) {
-				i++
-				value = args[i]
-			}
-			kept = append(kept, filterMark+value)
-		case among(flag, "--lib --doc --lf -short"):
-			kept = append(kept, filterMark+flag)
-		case !strings.HasPrefix(flag, "-") && !among(flag, "run ./... ."):
-			kept = append(kept, strings.TrimSuffix(strings.TrimPrefix(args[i], "./"), "/"))
-		}
-	}
-	return kept
 }
 
 func gitStep(args []string) Step {
@@ -193,45 +157,48 @@ func gitStep(args []string) Step {
 		step.Job = Commit
 	case args[0] == "push" && !has("-n -d --delete"):
 		step.Job = Push
+	case args[0] == "rm":
+		step.Job, step.Paths = Remove, args[1:]
+	case args[0] == "worktree" && has("add"):
+		step.Job, step.Paths = Worktree, args[2:]
 	}
 	return step
 }
 
-// Covers reports whether running s runs all that earlier ran.
-func (s Step) Covers(earlier Step) bool {
-	// Go cannot test what does not compile.
-	if s.tool != earlier.tool && (s.tool != "go test" || earlier.tool != "go build") {
-		return false
+// inlineScript is the index of the script in "bash -lc SCRIPT", or 0.
+func inlineScript(words []string) int {
+	if !among(path.Base(words[0]), "sh bash zsh dash") {
+		return 0
 	}
-	if slices.ContainsFunc(earlier.extras, func(extra string) bool { return !slices.Contains(s.extras, extra) }) {
-		return false
-	}
-	paths, filters := split(s.scope)
-	oldPaths, oldFilters := split(earlier.scope)
-	return includes(paths, oldPaths) && includes(filters, oldFilters)
-}
-
-func split(scope []string) (paths, filters []string) {
-	for _, part := range scope {
-		if filter, ok := strings.CutPrefix(part, filterMark); ok {
-			filters = append(filters, strings.Split(filter, "|")...)
-		} else {
-			paths = append(paths, strings.TrimSuffix(part, "/..."))
-		}
-	}
-	return paths, filters
-}
-
-// includes reports whether each of old lies within one of wider. No choice is everything.
-func includes(wider, old []string) bool {
-	return len(wider) == 0 || len(old) > 0 && !slices.ContainsFunc(old, func(o string) bool {
-		return !slices.ContainsFunc(wider, func(w string) bool { return o == w || strings.HasPrefix(o, w+"/") || strings.HasPrefix(o, w+"::") })
+	return 1 + slices.IndexFunc(words[:len(words)-1], func(w string) bool {
+		return strings.HasPrefix(w, "-") && !strings.HasPrefix(w, "--") && strings.HasSuffix(w, "c")
 	})
 }
 
-// Suite reports whether s runs the project's own test task with nothing left
-// out. That likely includes any one test, but only the project knows.
-func (s Step) Suite() bool {
-	name, task, _ := strings.Cut(s.tool, " ")
-	return s.Job == Test && len(s.scope) == 0 && among(name, runners+" npm pnpm yarn bun") && among(task, "test tests check ci test:ci test:all test-all")
+// unwrap strips what runs another command and hands its status on.
+func unwrap(words []string) []string {
+	for wrapped := false; len(words) > 0; {
+		name, skip := path.Base(words[0]), 1
+		switch {
+		case strings.Contains(words[0], "=") || words[0] == "":
+		case wrapped && among(name, "--with --extra --group --python --project --directory -u -p") && len(words) > 1:
+			skip = 2
+		case wrapped && (words[0][0] == '-' || '0' <= words[0][0] && words[0][0] <= '9') && name != "-v":
+		case among(name, "env time timeout gtimeout nice sudo command npx bunx uvx xvfb-run"):
+			wrapped = true
+		case len(words) > 2 && strings.HasPrefix(name, "python") && words[1] == "-m",
+			len(words) > 2 && words[1] == "run" && among(name, "uv poetry pipenv pdm hatch rye pixi coverage"),
+			len(words) > 2 && words[1] == "exec" && among(name, "bundle pnpm npm yarn mise"):
+			wrapped, skip = true, 2
+		default:
+			return words
+		}
+		words = words[skip:]
+	}
+	return nil
+}
+
+// among reports whether word is in a list that spaces separate.
+func among(word, list string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
 }
