@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package rawjson
-
-func skipText(_ []byte, i int) int { return i }
