@@ -2,9 +2,7 @@ package proc
 
 import (
 	"context"
-	"encoding/binary"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,20 +27,9 @@ func Get(pid int) (Info, bool) {
 	}, true
 }
 
-// arguments reads kern.procargs2: argc, the program's path, padding, argv, the environment.
 func arguments(pid int) (argv, environ []string) {
-	raw, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(raw) < 4 {
-		return nil, nil
-	}
-	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	argc := min(int(binary.NativeEndian.Uint32(raw)), len(words))
-	argv, environ = words[:argc], words[argc:]
-	if end := slices.Index(environ, ""); end >= 0 {
-		environ = environ[:end]
-	}
-	return argv, environ
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // another user's process gives nothing
+	return parseProcArgs(raw)
 }
 
 func list(keep func(unix.KinfoProc) bool) []int {

@@ -49,10 +49,7 @@ func Get(pid int) (Info, bool) {
 	var uptime unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
 	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux that Go supports
-	argv := words(read(pid, "cmdline"))
-	if len(argv) > 2 && strings.Join(argv[1:], "") == "" {
-		argv = argv[:1] // a program that set its title blanked the rest
-	}
+	argv := withoutBlanked(words(read(pid, "cmdline")))
 	return Info{
 		PID: pid, Parent: number(1), Group: number(2), Foreground: number(5), Stopped: f[0] == "T", Argv: argv,
 		Birth: int64(number(19)), Started: time.Now().Add(time.Duration(number(19))*tick - time.Duration(uptime.Nano())),
