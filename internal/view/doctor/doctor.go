@@ -60,6 +60,7 @@ func checks() []check {
 		{"sleep", nil, Warn, (*machine).checkSleep},
 		{"alerts", []Name{"settings"}, Warn, (*machine).checkAlerts},
 		{"hooks", nil, Warn, (*machine).checkHooks},
+		{"sync", nil, Warn, (*machine).checkSync},
 		{"panes", []Name{"tmux", "socket"}, Warn, (*machine).checkPanes},
 		{"versions", []Name{"tmux", "socket"}, Warn, (*machine).checkVersions},
 		{"permissions", []Name{"tmux", "socket"}, Warn, (*machine).checkPermissions},
