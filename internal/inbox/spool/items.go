@@ -89,7 +89,10 @@ var errTooMany = fmt.Errorf("the output holds more than %d items", maxItems)
 // pages prints one list for each.
 func (f Format) objects(output string) ([]item, error) {
 	start := f.listStart.FindStringIndex(output)
-	if start == nil || output[start[0]] != '[' {
+	if start == nil {
+		return nil, errors.New("the output holds no JSON list of objects; an empty inbox must print []")
+	}
+	if output[start[0]] != '[' {
 		return nil, errors.New("the output's first JSON value is not a list of objects")
 	}
 	var found []item

@@ -40,7 +40,8 @@ func (o Options) peek(parent context.Context) ([]item, error) {
 		return nil, fmt.Errorf("the command could not start: %w", err)
 	}
 	err := cmd.Wait()
-	output := strings.ReplaceAll(strings.TrimPrefix(stdout.text.String(), "\uFEFF"), "\r\n", "\n")
+	// A lone CR ends a line too: a progress line is drawn over by the first item.
+	output := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(stdout.text.String(), "\uFEFF"))
 	switch {
 	case ctx.Err() != nil:
 		_ = cmd.Cancel() // the command may have ended before its children
