@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
+	"github.com/practice-watch/practice-watch/internal/orient/hook"
 )
 
 func init() { commands = append(commands, newAllowCommand) }
@@ -65,7 +66,7 @@ func (f *allowFlags) run(_ *cobra.Command, args []string) error {
 		printGrants("allowed", conf.Allowed)
 		printGrants("waiting", conf.Waiting)
 		return nil
-	case hasAncestor(func(argv []string) bool { return all.Running(argv) != nil }):
+	case startedByAgent():
 		return errors.New("an agent cannot allow this; the owner must run it in a terminal of their own")
 	}
 	for _, grant := range conf.Waiting {
@@ -83,12 +84,9 @@ func printGrants(state string, grants []doorbell.Grant) {
 	}
 }
 
-// hasAncestor reports whether any process above this one has a command line that matches.
-func hasAncestor(matches func(argv []string) bool) bool {
-	for info, alive := proc.Get(os.Getppid()); alive && info.PID > 0; info, alive = proc.Get(info.Parent) {
-		if len(info.Argv) > 0 && matches(info.Argv) {
-			return true
-		}
-	}
-	return false
+// startedByAgent reports whether a coding agent in a tmux pane runs this process.
+func startedByAgent() bool {
+	_, server, _ := hook.Pane()
+	ancestors, inPane := proc.Lineage(os.Getppid(), server)
+	return inPane && slices.ContainsFunc(ancestors, func(p proc.Info) bool { return p.Runs(isAgent) })
 }

@@ -134,13 +134,15 @@ func hookedAgent(name agent.Name) (chosen agent.Hooked) {
 	return chosen
 }
 
+func isAgent(argv []string) bool { return all.Running(argv) != nil }
+
 func hookRunner(a agent.Hooked) hook.Runner {
 	off, _ := hook.ParseOff(settings.Lookup("WATCH_HOOKS_OFF"))
 	return hook.Runner{
 		Agent: a.Hooks(), Off: off, Now: time.Now(),
 		Battery: machine.ReadBattery, Gateway: machine.ReadGateway,
 		SyncConflict: configsync.Conflict, SyncTrouble: configsync.Trouble, StartSync: configsync.Detach,
-		IsAgent: func(argv []string) bool { return all.Running(argv) != nil },
+		IsAgent: isAgent,
 		Watched: func(ctx context.Context) (bool, error) {
 			socket, _, pane := hook.Pane()
 			if pane == "" {

@@ -68,6 +68,8 @@ func compare(f io.ReaderAt, size int64, old mark, inject bool) (growth, error) {
 	switch {
 	case size == old.size && now.sum == old.sum:
 		return growth{held: old, rung: old}, nil
+	case size <= old.size && now.sum == old.sum: // a long log lost its start
+		return growth{held: now, rung: now}, nil
 	case size <= old.size && size <= MaxTail && nothingNew(end, old):
 		return growth{held: now, rung: now}, nil
 	case size <= old.size:

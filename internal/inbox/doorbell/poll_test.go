@@ -83,6 +83,17 @@ func TestOnlyGrowthRings(t *testing.T) {
 	s.hears(ring)
 }
 
+func TestALogThatLosesItsStartIsNotInjectedAgain(t *testing.T) {
+	s := newSession(t, Bell{Path: "a", Inject: true})
+	kept := strings.Repeat("a line that stays\n", MaxTail/10)
+	write(t, s.at("a"), "the oldest line\n"+kept)
+	s.poll()
+	write(t, s.at("a"), kept)
+	s.hears("")
+	appendTo(t, s.at("a"), "new\n")
+	s.hears("[a] /a grew.\nnew")
+}
+
 func TestInjection(t *testing.T) {
 	s := newSession(t, Bell{Path: "a", Inject: true})
 	for _, step := range [][2]string{

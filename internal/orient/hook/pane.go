@@ -49,16 +49,8 @@ func (r Runner) watched(ctx context.Context, in Input) (bool, error) {
 }
 
 // ancestors lists this process's, nearest first, up to the tmux server if that is one of them.
-func ancestors(server int) (chain []proc.Info, inPane bool) { return lineage(os.Getppid(), server) }
-
-// lineage lists a process and its ancestors below top, and reports whether it came to top.
-func lineage(pid, top int) (chain []proc.Info, reached bool) {
-	const deepest = 1024
-	for pid > 1 && pid != top && len(chain) < deepest {
-		process, _ := proc.Get(pid)
-		chain, pid = append(chain, process), process.Parent
-	}
-	return chain, pid == top
+func ancestors(server int) (chain []proc.Info, inPane bool) {
+	return proc.Lineage(os.Getppid(), server)
 }
 
 // ownsPane tells a pane's own agent from one that merely inherited its
@@ -77,12 +69,4 @@ func (r Runner) ownsPane(chain []proc.Info, inPane bool) bool {
 }
 
 // isAgent leaves off the arguments, which may make an agent one that is not interactive.
-func (r Runner) isAgent(process proc.Info) bool {
-	const programWords = 6 // an interpreter, its options and the script
-	for n := range min(len(process.Argv), programWords) {
-		if r.IsAgent(process.Argv[:n+1]) {
-			return true
-		}
-	}
-	return false
-}
+func (r Runner) isAgent(process proc.Info) bool { return process.Runs(r.IsAgent) }

@@ -97,7 +97,7 @@ func (r Runner) mayAnswer(pid int, request requests.Request, owner proc.Info) bo
 	if !alive {
 		return false
 	}
-	if chain, _ := lineage(pid, 0); slices.ContainsFunc(chain, r.isAgent) {
+	if chain, _ := proc.Lineage(pid, 0); slices.ContainsFunc(chain, r.isAgent) {
 		return false
 	}
 	environ := proc.Environ(pid)
