@@ -70,12 +70,12 @@ type Commands interface {
 	// interactive program, bare or under its interpreter.
 	Runs(argv []string) bool
 	// Fresh is argv less its prompt and any option that resumes or names a
-	// session, or makes a worktree. It is run in the folder where the old agent worked.
+	// session, or makes a worktree. It is run in the folder that SuccessorDir gives.
 	Fresh(argv []string) []string
 	// Resume is Fresh plus the option that continues the given session.
 	Resume(argv []string, sessionID string) []string
 	// WithMode changes the result of Fresh or Resume so that the new agent starts
-	// in the permission mode that the old one's records or hooks last named. An
+	// in the permission mode that the old one's screen, records or hooks last named. An
 	// empty mode changes nothing. One that is not known counts as the strictest
 	// in which the agent can still work.
 	WithMode(argv []string, mode string) []string
@@ -86,7 +86,7 @@ type Settings interface {
 	// Folder is where the agent keeps its settings, or "" if env does not say.
 	Folder(env Env) string
 	// Permits says what p may do without opening a dialog. mode is the one that
-	// its records or hooks last named. With none, its command line and settings decide.
+	// its screen, records or hooks last named. With none, its command line and settings decide.
 	Permits(p Process, mode string) Permits
 	// Asks reports whether p will stop for permission in ordinary work, and what to do about it.
 	Asks(p Process) (asks bool, fix string)
@@ -110,6 +110,18 @@ type Permits struct {
 type Modal interface {
 	// VimKeys reports whether p's settings turn vim keys on.
 	VimKeys(p Process) bool
+}
+
+// Relocating is an Agent that can work in a worktree while the process that was started stays behind.
+type Relocating interface {
+	// SuccessorDir is described at the function of that name.
+	SuccessorDir(p Process, recorded string) string
+}
+
+// Announcing is an Agent that tells the commands that it runs which session they belong to.
+type Announcing interface {
+	// SessionVariable names the variable that holds the session's id.
+	SessionVariable() string
 }
 
 // Scrolling is an Agent whose box scrolls a paste that is too tall for it, and
@@ -160,8 +172,10 @@ type Process struct {
 	Workers []int
 	Argv    []string
 	Dir     string
-	Started time.Time
-	Env     Env
+	// WorkerDir is the working directory of the last of the Workers, or "".
+	WorkerDir string
+	Started   time.Time
+	Env       Env
 	// OpenFiles lists the paths that it and its workers hold open. It is slow.
 	OpenFiles func() []string
 }

@@ -139,3 +139,26 @@ func TestSurvey(t *testing.T) {
 		t.Errorf("a request for consent: got %+v", got)
 	}
 }
+
+func TestPermissionModeOnScreen(t *testing.T) {
+	const claudes, geminis = "⏸ manual mode on", "Shift+Tab to accept edits"
+	for _, c := range []struct{ name, label, shown, want string }{
+		{"claude/idle-done.txt", claudes, claudes, "default"},
+		{"claude/idle-done.txt", claudes, "-- INSERT -- ⏸ plan mode on", "plan"},
+		{"claude/idle-done.txt", claudes, "⏵⏵ accept edits on (shift+tab to cycle)", "acceptEdits"},
+		{"claude/idle-done.txt", claudes, "⏵⏵ bypass permissions on", "bypassPermissions"},
+		{"claude/idle-done.txt", claudes, "auto mode on", ""},
+		{"gemini/idle-reply.txt", geminis, geminis, "default"},
+		{"gemini/idle-reply.txt", geminis, "YOLO Ctrl+Y", "yolo"},
+		{"gemini/idle-reply.txt", geminis, "plan Shift+Tab to manual", "plan"},
+		{"gemini/idle-reply.txt", geminis, "Using: 1 file    accepting edits (shift + tab to toggle)", "auto_edit"},
+		{"gemini/idle-reply.txt", geminis, "@ select file  Ctrl+Y YOLO mode", ""},
+		{"opencode/idle-real-done.ansi", "Build", "Build", "build"},
+		{"opencode/idle-real-done.ansi", "Build", "Plan", "plan"},
+		{"opencode/idle-real-done.ansi", "Build", "Planner", ""},
+	} {
+		if got := read(t, c.name, c.label, c.shown).PermissionMode; got != c.want {
+			t.Errorf("%s showing %q: got %q, want %q", c.name, c.shown, got, c.want)
+		}
+	}
+}

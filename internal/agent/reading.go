@@ -55,6 +55,9 @@ type Reading struct {
 	// Progress is the conversation on screen, less everything that changes
 	// while nothing happens: spinner, clocks, counters, tips, box and footer.
 	Progress string
+	// PermissionMode is the mode that is shown beside the box, in the words that
+	// WithMode and Permits take, or "". It is newer than any record of it.
+	PermissionMode string
 	// Version is the agent's version, if the screen shows it.
 	Version string
 }

@@ -36,6 +36,16 @@ func Storable(a Settings, entry string) bool {
 	}
 }
 
+// SuccessorDir is where to run the result of Fresh or Resume, so that the new agent
+// works where p does. recorded is the newest Event.Dir of p's session, or "". The
+// result is "" if p went into a worktree that nothing names.
+func SuccessorDir(a Agent, p Process, recorded string) string {
+	if relocating, ok := a.(Relocating); ok {
+		return relocating.SuccessorDir(p, recorded)
+	}
+	return p.Dir
+}
+
 // ResumeLine is a shell command with which a person can continue a session.
 // argv is how the agent was started, or nil. Keys in it are masked.
 func ResumeLine(a Agent, argv []string, dir, sessionID string) string {

@@ -92,6 +92,7 @@ func TestASuccessorIsNoLessConfined(t *testing.T) {
 		{"claude", "bypassPermissions", "claude"},
 		{"claude --allow-dangerously-skip-permissions", "bypassPermissions", "claude --allow-dangerously-skip-permissions --permission-mode bypassPermissions"},
 		{"codex --worktree --yolo", "never", "codex --yolo"},
+		{"codex -C shop --worktree", "", "codex"},
 		{"codex --yolo", "on-request", "codex --sandbox workspace-write --ask-for-approval on-request"},
 		{"codex -s danger-full-access -a never", "untrusted read-only", "codex --sandbox read-only --ask-for-approval untrusted"},
 		{"codex -s danger-full-access -a never", "on-request", "codex --sandbox workspace-write --ask-for-approval on-request"},
@@ -159,5 +160,23 @@ func TestResumeLine(t *testing.T) {
 	}
 	if got := agent.ResumeLine(agents["opencode"], []string{"opencode", "attach", "http://a.test", "--password", "hunter2hunter2"}, "", "id"); strings.Contains(got, "hunter2") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSuccessorDir(t *testing.T) {
+	for _, c := range []struct{ line, workerDir, recorded, want string }{
+		{"claude -w cart", "/teammate", "/shop/src", "/shop"},
+		{"codex -C web", "/shop", "/shop/web", "/shop"},
+		{"codex --worktree", "/shop", "/trees/cart", "/trees/cart"},
+		{"codex --worktree", "/shop", "", ""},
+		{"gemini -w cart", "/trees/cart", "", "/trees/cart"},
+		{"gemini", "", "", "/shop"},
+		{"opencode web", "/shop/web", "/shop/web", "/shop"},
+	} {
+		a, p := process(t, c.line, nil)
+		p.Dir, p.WorkerDir = "/shop", c.workerDir
+		if got := agent.SuccessorDir(a, p, c.recorded); got != c.want {
+			t.Errorf("%s that recorded %q: got %q, want %q", c.line, c.recorded, got, c.want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent/ladder"
@@ -23,7 +24,9 @@ type footer struct {
 	overlay, mode, working, delegated string
 	// These are the agent's words.
 	login, wait string
-	dialog      *ladder.Dialog
+	// permissionMode is the mode that it names.
+	permissionMode string
+	dialog         *ladder.Dialog
 }
 
 func readFooter(rows []screen.Line) footer {
@@ -94,6 +97,10 @@ func (f *footer) read(row string) {
 		f.overlay = "input is on its way to the box"
 	case wording.Has(row, "NORMAL", "VISUAL") && isVimMode(row):
 		f.mode = "the box is in vim's normal or visual mode"
+	}
+	if at := strings.LastIndexAny(row, "⏸⏵"); at >= 0 {
+		_, label := lead(row[at:])
+		f.permissionMode = cmp.Or(modeLabels.Of(label), f.permissionMode)
 	}
 	f.inserting = f.inserting || strings.Contains(row, "INSERT")
 	f.goal = f.goal || strings.Contains(row, goalMark)

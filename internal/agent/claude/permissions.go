@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
@@ -21,6 +22,12 @@ const (
 	autoMode    = "auto"
 	bypassMode  = "bypassPermissions"
 )
+
+// modeLabels are how the footer names them.
+var modeLabels = wording.Meanings{
+	"manual mode on": manualMode, "plan mode on": planMode, "accept edits on": editsMode,
+	"don't ask on": dontAskMode, "auto mode on": autoMode, "bypass permissions on": bypassMode,
+}
 
 const skipPermissions = "--dangerously-skip-permissions"
 

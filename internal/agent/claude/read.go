@@ -43,7 +43,7 @@ func readAround(s screen.Screen, f frame, now time.Time) ladder.Evidence {
 	above := readActivity(s, f, below)
 	end := readEnding(above.conversation, f.width, s.Styled)
 	e := ladder.Evidence{
-		Box: &in.box, Typed: !in.empty, Mode: below.mode, Inserting: below.inserting,
+		Box: &in.box, Typed: !in.empty, Mode: below.mode, Inserting: below.inserting, PermissionMode: below.permissionMode,
 		Overlay:   cmp.Or(below.overlay, above.overlay, in.elsewhere()),
 		Dialog:    cmp.Or(below.dialog, above.dialog),
 		Ending:    end.result(below.wait, now),

@@ -30,6 +30,9 @@ func (Agent) Variables() []string {
 	}
 }
 
+// SessionVariable is set for the commands that Claude Code runs.
+func (Agent) SessionVariable() string { return "CLAUDE_CODE_SESSION_ID" }
+
 const smallWindow, largeWindow = 200_000, 1_000_000
 
 // Models whose names start so have the small window, unless "[1m]" was asked for.

@@ -65,11 +65,28 @@ func (Agent) Runs(argv []string) bool {
 	return len(operands) == 0 || !slices.Contains(strings.Fields(batch), operands[0])
 }
 
-// Fresh drops images with the prompt that they belong to. -C stays as written:
-// Codex does not change its own working directory, so a relative one still holds.
+// Fresh drops images with the prompt that they belong to. -C stays as written,
+// since Codex does not change its own working directory, unless a worktree was made from it.
 func (Agent) Fresh(argv []string) []string {
 	program, words := agent.SplitProgram(argv)
-	return append(program, grammar().Without(words, "-i", "--image", "--last", "--all", "--include-non-interactive", "--worktree")...)
+	drop := []string{"-i", "--image", "--last", "--all", "--include-non-interactive"}
+	if makesWorktree(argv) {
+		drop = append(drop, "--worktree", "-C", "--cd")
+	}
+	return append(program, grammar().Without(words, drop...)...)
+}
+
+func makesWorktree(argv []string) bool {
+	_, words := agent.SplitProgram(argv)
+	return grammar().Has(words, "--worktree")
+}
+
+// SuccessorDir needs the rollout for a worktree, which nothing else names.
+func (Agent) SuccessorDir(p agent.Process, recorded string) string {
+	if makesWorktree(p.Argv) {
+		return recorded
+	}
+	return p.Dir
 }
 
 // Resume puts the subcommand before the options.
@@ -78,7 +95,7 @@ func (a Agent) Resume(argv []string, sessionID string) []string {
 	return slices.Concat(program, []string{"resume", sessionID}, options)
 }
 
-// workDir is the folder that p's sessions record.
+// workDir is the folder that p was told to work in.
 func workDir(p agent.Process) string {
 	_, words := agent.SplitProgram(p.Argv)
 	dir, _ := grammar().Value(words, "-C", "--cd")
@@ -86,4 +103,12 @@ func workDir(p agent.Process) string {
 		return p.Dir
 	}
 	return locate.Resolve(agent.Within(p.Dir, dir))
+}
+
+// sessionDir is the folder that p's sessions record, or "" if that is not known.
+func sessionDir(p agent.Process) string {
+	if makesWorktree(p.Argv) {
+		return ""
+	}
+	return workDir(p)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 )
@@ -80,6 +81,22 @@ func TestAsks(t *testing.T) {
 		asks, fix := Agent{}.Asks(agent.Process{Argv: argv(t, c.line), Dir: "/shop", Env: envWith(dir)})
 		if asks != c.want || asks != (fix != "") {
 			t.Errorf("%s with %q: got %t, %q", c.line, c.config, asks, fix)
+		}
+	}
+}
+
+func TestRecordedSandbox(t *testing.T) {
+	const writes = `"sandbox_policy":{"type":"workspace-write"}`
+	for settings, want := range map[string]string{
+		writes: workspaceWrite,
+		`"sandbox_policy":{"type":"external-sandbox"}`:                                                      "",
+		`"active_permission_profile":{"id":":read-only"}`:                                                   readOnly,
+		writes + `,"active_permission_profile":{"id":"no-secrets"}`:                                         "",
+		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"write"}]}}`: workspaceWrite,
+		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"deny"}]}}`:  "",
+	} {
+		if got := recordedSandbox(gjson.Parse("{" + settings + "}")); got != want {
+			t.Errorf("%s: got %q, want %q", settings, got, want)
 		}
 	}
 }

@@ -125,6 +125,9 @@ func (d *decoder) settings(settings gjson.Result) {
 		// A policy with options is an object whose one key is its name.
 		e.Mode = transcript.Members(policy).FirstKey()
 	}
+	if sandbox := recordedSandbox(settings); e.Mode != "" && sandbox != "" {
+		e.Mode += " " + sandbox
+	}
 	if d.forward && e.Dir != "" {
 		d.dir = e.Dir
 	}

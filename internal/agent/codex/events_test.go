@@ -124,12 +124,12 @@ func TestACommandKeepsItsFolder(t *testing.T) {
 }
 
 func TestSettingsAndUnknownTypes(t *testing.T) {
-	path := tempRollout(t, `{"type":"turn_context","payload":{"cwd":"/shop","model":"gpt-a","approval_policy":"on-request"}}
+	path := tempRollout(t, `{"type":"turn_context","payload":{"cwd":"/shop","model":"gpt-a","approval_policy":"on-request","sandbox_policy":{"type":"read-only"}}}
 {"type":"id_allocation","payload":{}}
 {"type":"novel","payload":{}}
 {"type":"event_msg","payload":{"type":"thread_settings_applied","thread_settings":{"cwd":"/trees/shop","model":"gpt-b","approval_policy":{"granular":{}}}}}`)
 	got, skipped := eventsOf(t, path, agent.OldestFirst)
-	want := []agent.Event{{Dir: "/shop", Model: "gpt-a", Mode: "on-request"}, {Dir: "/trees/shop", Model: "gpt-b", Mode: "granular"}}
+	want := []agent.Event{{Dir: "/shop", Model: "gpt-a", Mode: "on-request read-only"}, {Dir: "/trees/shop", Model: "gpt-b", Mode: "granular"}}
 	if !reflect.DeepEqual(got, want) || skipped > 0 {
 		t.Errorf("skipped %d and got %+v", skipped, got)
 	}

@@ -74,7 +74,7 @@ func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Sessi
 		return held, ok
 	}
 	matcher := locate.Matcher{
-		StartUp: 30 * time.Second, Folder: home, Dir: workDir, Claim: claimOf, Move: locate.OneAtATime,
+		StartUp: 30 * time.Second, Folder: home, Dir: sessionDir, Claim: claimOf, Move: locate.OneAtATime,
 		List: rollouts.Under(filepath.Join(home(p.Env), "sessions")),
 	}
 	return matcher.Find(p, rivals)

@@ -86,6 +86,7 @@ func TestLocate(t *testing.T) {
 		"resumed by id":        {[]session{a, b}, []process{{"codex resume a", 50, nil, "a"}}},
 		"nothing written yet":  {[]session{a, child}, []process{{"codex", 25, nil, ""}}},
 		"a batch run":          {[]session{{"a", `"exec"`, 0, 20}}, []process{{"codex", 0, nil, ""}}},
+		"in a worktree":        {[]session{a}, []process{{"codex --worktree", 0, nil, ""}}},
 		"another folder":       {[]session{a}, []process{{"codex -C ../blog", 0, nil, ""}, {"codex -C ../shop", 0, nil, "a"}}},
 	} {
 		home, paths := t.TempDir(), map[string]string{}

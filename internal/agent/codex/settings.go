@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
@@ -25,6 +26,9 @@ func (Agent) StartEnv() []string { return nil }
 func (Agent) Variables() []string {
 	return []string{"CODEX_OSS_PORT", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"}
 }
+
+// SessionVariable is set for the commands that Codex runs.
+func (Agent) SessionVariable() string { return "CODEX_THREAD_ID" }
 
 // config is the part of config.toml that the watcher reads.
 type config struct {
@@ -123,6 +127,21 @@ func readMode(mode string) policy {
 		}
 	}
 	return set
+}
+
+// recordedSandbox is the sandbox in a rollout's settings. It is "" for a permission
+// profile of the owner's own, which a --sandbox option would replace with a wider one.
+func recordedSandbox(settings gjson.Result) string {
+	if profile := settings.Get("active_permission_profile.id"); profile.Exists() {
+		return map[string]string{":read-only": readOnly, ":workspace": workspaceWrite, ":danger-full-access": noSandbox}[profile.Str]
+	}
+	hidesFiles := slices.ContainsFunc(settings.Get("permission_profile.file_system.entries.#.access").Array(), func(access gjson.Result) bool {
+		return access.Str != "read" && access.Str != "write"
+	})
+	if sandbox := settings.Get("sandbox_policy.type").Str; slices.Contains(sandboxes, sandbox) && !hidesFiles {
+		return sandbox
+	}
+	return ""
 }
 
 // Permits no command in the sandbox, from which tmux cannot be reached.

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -108,3 +109,9 @@ func (Agent) Fresh(argv []string) []string {
 func (a Agent) Resume(argv []string, sessionID string) []string {
 	return append(a.Fresh(argv), "--resume", sessionID)
 }
+
+// SuccessorDir is the folder that p works in.
+func (Agent) SuccessorDir(p agent.Process, _ string) string { return workDir(p) }
+
+// workDir allows for --worktree, which moves only the child that Gemini CLI relaunches itself as.
+func workDir(p agent.Process) string { return cmp.Or(p.WorkerDir, p.Dir) }

@@ -148,11 +148,12 @@ var (
 	passingStops = []string{
 		"The model returned an empty response", "Invalid stream received", "Response truncated due to token limits",
 		"Response stopped due to malformed function call", "Response stopped due to unexpected tool call", "Response stopped for other reasons",
-		"A potential loop was detected",
+		"Response stopped because no image", "A potential loop was detected",
 	}
 	fatalStops = []string{
 		"Failed to login", "Failed to sign in", "The session has reached the maximum number of turns", "Sending this message (",
-		"Response stopped due to", // safety, recitation, language, forbidden terms and the like
+		"Response stopped due to",  // safety, recitation, language, forbidden terms and the like
+		"Agent execution stopped:", // by one of the owner's hooks
 		"It seems like you don't have access to",
 	}
 )

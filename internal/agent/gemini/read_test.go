@@ -252,6 +252,8 @@ func TestNoticesThatEndATurn(t *testing.T) {
 		"ℹ ⚠️  Response stopped due to safety reasons.":          agent.Blocked,
 		"ℹ ⚠️  Response stopped due to malformed function call.": agent.Error,
 		"ℹ ⚠️  Response truncated due to token limits.":          agent.Error,
+		"ℹ ⚠️  Response stopped because no image was generated.": agent.Error,
+		"ℹ Agent execution stopped: not on a Friday":             agent.Blocked,
 		"ℹ Switched to fallback model gemini-2.5-flash":          agent.Idle,
 	} {
 		got := read([]string{"✦ Looking.", "", notice}, status("", 80), boxStyles["lines"]([]string{"> " + hint}, 80), footers["labelled"])

@@ -115,9 +115,9 @@ func (Agent) Sessions(env agent.Env, roots []string, inRepo func(dir string) boo
 // Locate finds the session that p writes. A recording names no process and is
 // never held open, but each process opens one as it starts.
 func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Session, bool) {
-	folders := projects(configDir(p.Env), []string{p.Dir}, func(dir string) bool { return dir == p.Dir })
+	folders := projects(configDir(p.Env), []string{workDir(p)}, func(dir string) bool { return dir == workDir(p) })
 	matcher := locate.Matcher{
-		StartUp: time.Minute, Folder: configDir, Dir: func(q agent.Process) string { return q.Dir }, Claim: claimOf,
+		StartUp: time.Minute, Folder: configDir, Dir: workDir, Claim: claimOf,
 		List: recordings.Under(chats(folders)...),
 		Move: func(started time.Time, from *locate.Session, _ locate.Session) locate.Move {
 			if from == nil || maySwitch(folders, from.ID, started) {

@@ -165,3 +165,13 @@ func BenchmarkLocate(b *testing.B) {
 		return live
 	})
 }
+
+func TestLocateInAWorktree(t *testing.T) {
+	h := newHome(t)
+	h.session("shop", "checkout", 1, 9)
+	h.session("web", "worktree", 2, 8)
+	p := agent.Process{PID: 1, Argv: []string{"gemini", "-w", "web"}, Dir: "/shop", WorkerDir: "/shop/web", Started: second(0), Env: h.env}
+	if got, _ := (Agent{}).Locate(p, func() []agent.Process { return nil }); got.ID != "worktree" {
+		t.Errorf("got %+v", got)
+	}
+}

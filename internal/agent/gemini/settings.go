@@ -39,6 +39,12 @@ func (Agent) Window(_ agent.Process, model string) int {
 // The approval modes, as the command line names them.
 const manualMode, planMode, editsMode, yoloMode = "default", "plan", "auto_edit", "yolo"
 
+// modeLabels are how the row over the box names them. Older versions show none for the manual mode.
+var modeLabels = wording.Meanings{
+	"Shift+Tab to accept edits": manualMode, "plan Shift+Tab": planMode, "auto-accept edits": editsMode,
+	"accepting edits (": editsMode, "YOLO Ctrl+Y": yoloMode, "YOLO mode (": yoloMode,
+}
+
 // readMode also takes the spelling that the hooks use.
 func readMode(mode string) string {
 	switch mode {
@@ -60,7 +66,7 @@ type policy struct {
 
 func policyOf(p agent.Process) policy {
 	set := policy{mode: manualMode, sandboxed: p.Env.Get("GEMINI_SANDBOX") != ""}
-	for _, dir := range []string{configDir(p.Env), filepath.Join(p.Dir, ".gemini")} {
+	for _, dir := range []string{configDir(p.Env), filepath.Join(workDir(p), ".gemini")} {
 		file := agent.ReadJSON(filepath.Join(dir, "settings.json"))
 		for _, tool := range file.Get("tools.allowed").Array() {
 			set.allowed = append(set.allowed, tool.Str)

@@ -38,6 +38,9 @@ func readToolRow(e *ladder.Evidence, row string) {
 }
 
 func readStatusRow(e *ladder.Evidence, row string) {
+	for column := range strings.SplitSeq(row, "  ") {
+		e.PermissionMode = cmp.Or(modeLabels.Of(strings.TrimSpace(column)), e.PermissionMode)
+	}
 	switch {
 	case strings.Contains(row, "Waiting for user confirm"):
 		e.Dialog = cmp.Or(e.Dialog, ladder.Notice("it waits for a confirmation"))

@@ -43,8 +43,8 @@ type Evidence struct {
 	TitleSpins bool
 
 	// These go into the agent.Reading as they are.
-	Inserting, Driven bool
-	Progress, Version string
+	Inserting, Driven                 bool
+	PermissionMode, Progress, Version string
 }
 
 // Ending is how the conversation on screen ends.
@@ -63,7 +63,7 @@ func Failed(message string) Ending { return Ending{Failure: message, Cause: fail
 
 // Read names the state that the evidence shows.
 func Read(e Evidence, s screen.Screen, now time.Time) agent.Reading {
-	r := agent.Reading{Inserting: e.Inserting, Driven: e.Driven, Progress: e.Progress, Version: e.Version}
+	r := agent.Reading{Inserting: e.Inserting, Driven: e.Driven, PermissionMode: e.PermissionMode, Progress: e.Progress, Version: e.Version}
 	r.CursorInBox = e.Box != nil && e.Box.HasCursor(s)
 	// A live agent keeps the cursor in its box, or hides it. One that shows
 	// anywhere else belongs to whatever took the terminal after the agent.

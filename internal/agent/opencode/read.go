@@ -68,6 +68,7 @@ func readFrame(s screen.Screen, f frame, now time.Time) ladder.Evidence {
 		c = readConversation(s.Lines, f)
 	}
 	e := ladder.Evidence{Box: f.box(placeholder), Working: working(f, c), Ending: c.result(f.muted(s.Lines)), Progress: c.progress()}
+	e.PermissionMode = modeLabels.Of(f.label)
 	if f.busy() {
 		e.Dialog = c.inlinePermission()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // Folder is where opencode keeps its settings.
@@ -84,6 +85,9 @@ func upToRepository(dir string) []string {
 // The mode of opencode is the name of the agent that the prompts go to. These
 // run a step of a session by themselves, and nobody can choose them.
 var hiddenModes = []string{"compaction", "summary", "title"}
+
+// modeLabels are how the box names the built-in agents. The owner's own may be spelled otherwise in the settings.
+var modeLabels = wording.Meanings{"Build · ": "build", "Plan · ": "plan"}
 
 func isMode(mode string) bool {
 	return mode != "" && mode[0] != '-' && !slices.Contains(hiddenModes, mode)

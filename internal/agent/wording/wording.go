@@ -27,3 +27,17 @@ func Join(rows ...string) string { return strings.Join(strings.Fields(strings.Jo
 
 // IsDigit reports whether a byte is one of 0 to 9.
 func IsDigit(b byte) bool { return b >= '0' && b <= '9' }
+
+// Meanings maps each of several wordings to what it means.
+type Meanings map[string]string
+
+// Of is the meaning of the longest wording that text starts with, or "".
+func (m Meanings) Of(text string) string {
+	longest := ""
+	for w := range m {
+		if len(w) > len(longest) && strings.HasPrefix(text, w) {
+			longest = w
+		}
+	}
+	return m[longest]
+}

@@ -86,6 +86,9 @@ func newRunner(p proc.Info, a agent.Agent) Runner {
 	if a != nil && a.Runs(p.Argv) {
 		r.Workers = workers(p.PID, a)
 	}
+	if n := len(r.Workers); n > 0 {
+		r.WorkerDir = proc.Dir(r.Workers[n-1])
+	}
 	r.OpenFiles = func() []string {
 		files := proc.OpenFiles(p.PID)
 		for _, worker := range r.Workers {

@@ -43,8 +43,9 @@ func (q Query) isAsking(d *digest) bool {
 		return false
 	}
 	// An agent may run a command before it has recorded the call.
-	return d.work.askedWake || slices.ContainsFunc([]string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"}, func(key string) bool {
-		return q.Env(key) == d.session.ID
+	return d.work.askedWake || slices.ContainsFunc(q.Agents, func(a agent.Agent) bool {
+		announcing, ok := a.(agent.Announcing)
+		return ok && q.Env(announcing.SessionVariable()) == d.session.ID
 	})
 }
 
