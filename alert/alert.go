@@ -50,15 +50,23 @@ const (
 // String is the message: one line, with keys masked. It starts with a bracket,
 // so that no program takes it for an option or for curl's @file.
 func (a Alert) String() string {
-	text := "[" + cmp.Or(line(a.Host, maxName), "practice-watch") + "] "
-	if where := strings.TrimSpace(line(a.Project, maxName) + " " + line(a.Pane, maxName)); where != "" {
-		text += where + ": "
+	text := a.title() + " "
+	if a.place() != "" {
+		text = a.title() + ": "
 	}
 	what, do := line(a.What, maxWhat), line(a.Do, maxDo)
 	if what != "" && do != "" && !strings.ContainsAny(what[len(what)-1:], ".?!") {
 		what += "."
 	}
 	return strings.TrimSpace(text + strings.TrimSpace(what+" "+do))
+}
+
+func (a Alert) title() string {
+	return strings.TrimSpace("[" + cmp.Or(line(a.Host, maxName), "practice-watch") + "] " + a.place())
+}
+
+func (a Alert) place() string {
+	return strings.TrimSpace(line(a.Project, maxName) + " " + line(a.Pane, maxName))
 }
 
 // line makes text one printable line of at most limit bytes.

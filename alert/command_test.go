@@ -34,7 +34,7 @@ func TestTheCommandGetsTheMessageOnceAndAsText(t *testing.T) {
 		`true && ./notify one`:              "one\n",
 		`f() { ./notify "$1"; }; f "$1" # `: message,
 	} {
-		_, problems := newSender(t, "WATCH_ALERT_CMD", command).Post(t.Context(), []Alert{a})
+		_, problems := newSender(t, "WATCH_ALERT_CMD", command).Post(t.Context(), []Alert{a}, nil)
 		if got, _ := os.ReadFile("out"); string(got) != want || problems != nil {
 			t.Errorf("%s: got %q and %v, want %q", command, got, problems, want)
 		}

@@ -29,7 +29,7 @@ func Journalled() bool {
 
 func toJournal(m message) error {
 	priority := journal.PriWarning
-	if m.quiet {
+	if m.level == notice {
 		priority = journal.PriNotice
 	}
 	return journal.Send(m.text, priority, map[string]string{"SYSLOG_IDENTIFIER": "practice-watch"})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/practice-watch/practice-watch/internal/sys/web"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
@@ -28,7 +29,7 @@ func TestARealNtfyServer(t *testing.T) {
 	free.Close()
 	s := newSender(t, "WATCH_ALERT_URL", fmt.Sprintf("http://%s/plain,ntfy://%[1]s/library?scheme=http&tags=a,b", address))
 	first := Alert{Host: "alecto", Project: "café", Pane: "%3", What: "**done**\r\nX-Email: a@b", Quiet: true}
-	if taken, problems := s.Post(t.Context(), []Alert{first}); !taken || len(problems) != 2 {
+	if taken, problems := s.Post(t.Context(), []Alert{first}, nil); !taken || len(problems) != 2 {
 		t.Fatalf("with the server down: %v, %v", taken, problems)
 	}
 
@@ -41,7 +42,8 @@ func TestARealNtfyServer(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = server.Wait() })
 	testenv.Eventually(t, "ntfy", func() bool {
-		return call(t.Context(), http.MethodGet, "http://"+address+"/v1/health", http.Header{}, nil) == nil
+		_, err := web.Open(t.Context(), http.MethodGet, "http://"+address+"/v1/health", nil, nil)
+		return err == nil
 	})
 	if problems := post(t, s, "blocked"); problems != nil || s.Pending() != 0 {
 		t.Fatal(problems)
@@ -66,7 +68,7 @@ func TestARealNtfyServer(t *testing.T) {
 			got = append(got, fmt.Sprintf("%d%s %s", m.Priority, m.Type, text))
 		}
 		response.Body.Close()
-		if want := []string{"2 [alecto] café %3: **done** X-Email: a@b", "3 [practice-watch] blocked"}; !slices.Equal(got, want) {
+		if want := []string{"2 [alecto] café %3: **done** X-Email: a@b", "4 [practice-watch] blocked"}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", topic, got, want)
 		}
 	}

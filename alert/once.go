@@ -48,7 +48,7 @@ func (s *Sender) Once(ctx context.Context, key string, a Alert) (problems []erro
 
 // onlyToJournal is for an alert that nothing can remember, which would ring the phone on every pass.
 func (s *Sender) onlyToJournal(ctx context.Context, a Alert, why error) []error {
-	_ = s.try(ctx, journalChannel(), message{text: s.masked(a).String()}) // the journal never fails
+	_ = s.try(ctx, journalChannel(), message{text: s.masked(a).String(), level: s.levelNow(a.Quiet)}) // the journal never fails
 	return []error{fmt.Errorf("an alert went to the journal alone, since no folder can be written: %w", why)}
 }
 

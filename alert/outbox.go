@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/practice-watch/practice-watch/internal/sys/web"
 )
 
 const outbox storedFile = "outbox.jsonl"
@@ -25,6 +27,7 @@ type entry struct {
 	Queued  time.Time `json:"queued"`
 	Text    string    `json:"text"`
 	Quiet   bool      `json:"quiet,omitempty"`
+	About   about     `json:"about,omitzero"`
 	// Owed names kinds, and Done the channels that have it. So a mistyped URL
 	// gets its backlog once it is mended, and a pass that runs without the
 	// setting leaves that backlog alone.
@@ -33,11 +36,25 @@ type entry struct {
 	Failed map[string]failure `json:"failed,omitempty"`
 }
 
+// about is what a channel may want to know beside the text.
+type about struct {
+	Title   string `json:"title,omitempty"`
+	Code    string `json:"code,omitempty"`
+	Pane    string `json:"pane,omitempty"`
+	Project string `json:"project,omitempty"`
+	// Request is a digest of the subject of the alert's Ask. The Ask itself is never stored.
+	Request string `json:"request,omitempty"`
+}
+
 type failure struct {
 	At  time.Time `json:"at"`
 	Why string    `json:"why"`
 	// Stalls counts the channel's turns that this entry helped to use up.
 	Stalls int `json:"stalls,omitempty"`
+	Tries  int `json:"tries,omitempty"`
+	// Pause is how long after At this entry is left alone, and RetryAfter how long the whole channel is.
+	Pause      time.Duration `json:"pause,omitempty"`
+	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 }
 
 func (e *entry) due(c channel) bool {
@@ -46,11 +63,19 @@ func (e *entry) due(c channel) bool {
 
 func (e *entry) settled() bool { return len(e.Owed) == 0 }
 
+func (e *entry) reachedOwner() bool {
+	return slices.ContainsFunc(e.Done, func(id string) bool { return id != string(Journal) })
+}
+
 func (e *entry) fail(c channel, now time.Time, err error) {
 	if e.Failed == nil {
 		e.Failed = map[string]failure{}
 	}
-	e.Failed[c.id] = failure{now, err.Error(), e.Failed[c.id].Stalls}
+	last := e.Failed[c.id]
+	e.Failed[c.id] = failure{
+		At: now, Why: err.Error(), Stalls: last.Stalls,
+		Tries: last.Tries + 1, Pause: pauseAfter(last.Tries+1, err), RetryAfter: web.RetryAfter(err),
+	}
 }
 
 func (e *entry) deliver(c channel, all []channel) {

@@ -99,7 +99,7 @@ func alerts(words string) (list []Alert) {
 
 func post(t *testing.T, s *Sender, words string) []error {
 	t.Helper()
-	taken, problems := s.Post(t.Context(), alerts(words))
+	taken, problems := s.Post(t.Context(), alerts(words), nil)
 	if !taken {
 		t.Fatalf("not taken: %v", problems)
 	}
@@ -111,7 +111,7 @@ func TestADownChannelNeitherRepeatsNorHoldsBackAnother(t *testing.T) {
 	good, bad := &phone{}, &phone{refuse: down}
 	s := senderTo(t, bad, good)
 	at := time.Date(2026, 8, 5, 3, 12, 0, 0, time.Local)
-	if taken, problems := s.Post(t.Context(), []Alert{{At: at, What: "one"}}); !taken || len(problems) != 1 {
+	if taken, problems := s.Post(t.Context(), []Alert{{At: at, What: "one"}}, nil); !taken || len(problems) != 1 {
 		t.Fatal(taken, problems)
 	}
 	post(t, s, "two")
@@ -220,9 +220,9 @@ func TestAnAlertPostedAgainWhileInTheOutboxIsNotDoubled(t *testing.T) {
 	newHome(t)
 	good, bad := &phone{}, &phone{refuse: down}
 	s, same := senderTo(t, good, bad), []Alert{{At: time.Now(), What: "a"}}
-	s.Post(t.Context(), same)
+	s.Post(t.Context(), same, nil)
 	bad.refuse = nil
-	s.Post(t.Context(), same)
+	s.Post(t.Context(), same, nil)
 	good.want(t, "a")
 	bad.want(t, "a")
 }
@@ -234,7 +234,7 @@ func TestWhereTheOutboxCannotBeWrittenOnlyDeliveredAlertsAreTaken(t *testing.T) 
 	s := senderTo(t, p)
 	post(t, s, "a")
 	p.refuse = down
-	if taken, problems := s.Post(t.Context(), alerts("b")); taken || !strings.Contains(fmt.Sprint(problems), "cannot keep") {
+	if taken, problems := s.Post(t.Context(), alerts("b"), nil); taken || !strings.Contains(fmt.Sprint(problems), "cannot keep") {
 		t.Fatal(taken, problems)
 	}
 }
@@ -259,7 +259,7 @@ func TestAFullDiskLosesNothingAndLetsTheBacklogDrain(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit) }()
-		taken, _ := s.Post(t.Context(), alerts(words))
+		taken, _ := s.Post(t.Context(), alerts(words), nil)
 		return taken
 	}
 	if full("c") || s.Pending() != 2 {
@@ -277,7 +277,7 @@ func TestACancelledPostKeepsItsAlerts(t *testing.T) {
 	s := senderTo(t, p)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if taken, _ := s.Post(ctx, alerts("a")); !taken {
+	if taken, _ := s.Post(ctx, alerts("a"), nil); !taken {
 		t.Fatal("not taken")
 	}
 	post(t, s, "")
@@ -353,7 +353,7 @@ func BenchmarkPostNothing(b *testing.B) {
 		began := time.Now()
 		_, _ = os.Open(path)
 		opened := time.Now()
-		s.Post(b.Context(), nil)
+		s.Post(b.Context(), nil, nil)
 		floor, cost = floor+opened.Sub(began), cost+time.Since(opened)
 	}
 	b.ReportMetric(float64(cost)/float64(floor), "x-floor")

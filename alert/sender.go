@@ -1,15 +1,17 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/inbox/replies"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
@@ -21,6 +23,9 @@ const (
 	Journal Kind = "journal"
 	Command Kind = "command"
 	URL     Kind = "url"
+	Phone   Kind = "phone"
+	// Heartbeat takes no alerts. Only Test lists it.
+	Heartbeat Kind = "heartbeat"
 )
 
 // Channel describes one way to the owner. Nothing in it holds a token.
@@ -36,7 +41,10 @@ type Channel struct {
 
 type message struct {
 	text  string
-	quiet bool
+	level level
+	about about
+	// ask is set for the phone alone.
+	ask *Ask
 }
 
 type channel struct {
@@ -44,14 +52,18 @@ type channel struct {
 	kind Kind
 	// id tells it from the others in the outbox.
 	id string
+	// flaw is why the channel cannot work even when send succeeds.
+	flaw error
 	// send returns soon after ctx ends, and its errors hold no token.
 	send func(ctx context.Context, m message) error
 }
 
 // Sender delivers alerts on the channels that the settings name.
 type Sender struct {
-	channels  []channel
-	heartbeat *url.URL
+	channels    []channel
+	heartbeat   *heartbeat
+	phone       *replies.Phone
+	silentHours settings.Hours
 	// tokens are the secret parts of the URLs, which a quoted dialog may show.
 	tokens  []string
 	timeout time.Duration
@@ -61,7 +73,8 @@ type Sender struct {
 // New checks the settings. It opens no file and calls no service. The sender is
 // usable even with an error: it has every channel that is valid.
 func New(s settings.Settings) (*Sender, error) {
-	sender := &Sender{channels: []channel{journalChannel()}, timeout: s.CallTimeout.Duration, now: time.Now}
+	sender := &Sender{channels: []channel{journalChannel()}, timeout: s.CallTimeout.Duration, now: time.Now, silentHours: s.SilentHours}
+	tameLibrary()
 	var bad []error
 	if s.AlertCommand != "" {
 		sender.channels = append(sender.channels, commandChannel(s.AlertCommand))
@@ -71,15 +84,17 @@ func New(s settings.Settings) (*Sender, error) {
 		bad = append(bad, fmt.Errorf("WATCH_ALERT_URL: %w", err))
 	}
 	sender.channels = append(sender.channels, urls...)
-	if s.HeartbeatURL != "" {
-		u, err := url.Parse(s.HeartbeatURL)
-		if err != nil || !isWeb(u) || strings.ContainsAny(s.HeartbeatURL, " \t") {
-			bad = append(bad, errors.New("WATCH_HEARTBEAT_URL: want one http:// or https:// URL"))
-		} else {
-			sender.heartbeat = u
-		}
-	}
 	sender.tokens = tokensIn(append(splitURLs(s.AlertURLs), s.HeartbeatURL))
+	if s.Phone != "" {
+		bad = append(bad, sender.addPhone(s.Phone))
+	}
+	if s.HeartbeatURL != "" {
+		sender.heartbeat, err = newHeartbeat(s.HeartbeatURL, s.HeartbeatKey)
+		bad = append(bad, err)
+	}
+	if len(s.HeartbeatKey) >= tokenLength {
+		sender.tokens = append(sender.tokens, s.HeartbeatKey)
+	}
 	return sender, settings.Join(bad...)
 }
 
@@ -117,18 +132,20 @@ func (s *Sender) Channels() []Channel {
 	return list
 }
 
-// Test sends a test message on every channel and says how each fared. It leaves
-// the outbox alone.
+// Test sends a test message on every channel, with sound at any hour, and pings
+// the heartbeat. It says how each fared, and leaves the outbox alone.
 func (s *Sender) Test(ctx context.Context) []Channel {
-	host, _ := os.Hostname()
-	host, _, _ = strings.Cut(host, ".")
-	m := message{text: Alert{Host: host, What: "This is a test alert from practice-watch", Do: "Nothing needs you."}.String()}
-	list := make([]Channel, len(s.channels))
+	e := s.newEntry(Alert{Host: hostName(), Code: "test", What: "This is a test alert from practice-watch", Do: "Nothing needs you."})
+	channels := slices.Clone(s.channels)
+	if s.heartbeat != nil {
+		channels = append(channels, s.heartbeat.ping())
+	}
+	list := make([]Channel, len(channels))
 	var all sync.WaitGroup
-	for i, c := range s.channels {
+	for i, c := range channels {
 		list[i] = Channel{Name: c.name, Kind: c.kind}
 		all.Go(func() {
-			if err := s.try(ctx, c, m); err != nil {
+			if err := cmp.Or(s.try(ctx, c, message{text: e.Text, level: loud, about: e.About}), c.flaw); err != nil {
 				list[i].Failure, list[i].FailedAt = err.Error(), s.now()
 			}
 		})
@@ -137,18 +154,10 @@ func (s *Sender) Test(ctx context.Context) []Channel {
 	return list
 }
 
-// Heartbeat calls WATCH_HEARTBEAT_URL, if there is one.
-func (s *Sender) Heartbeat(ctx context.Context) error {
-	if s.heartbeat == nil {
-		return nil
-	}
-	ping := channel{send: func(ctx context.Context, _ message) error {
-		return tokenFree(get(ctx, s.heartbeat), s.heartbeat)
-	}}
-	if err := s.try(ctx, ping, message{}); err != nil {
-		return fmt.Errorf("heartbeat: %w", err)
-	}
-	return nil
+func hostName() string {
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	return host
 }
 
 func (s *Sender) try(ctx context.Context, c channel, m message) error {

@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
@@ -116,6 +118,10 @@ func (f storedFile) write(data []byte) error {
 		}
 		return nil
 	})
+}
+
+func (f storedFile) removable() bool {
+	return !slices.ContainsFunc(f.copies(), func(path string) bool { return unix.Access(filepath.Dir(path), unix.W_OK) != nil })
 }
 
 // cleared is the content of a spare copy that hides a file which cannot be removed.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/internal/sys/web"
 )
 
 const (
@@ -28,13 +29,14 @@ func tokenFree(err error, u *url.URL) error {
 	if err == nil {
 		return nil
 	}
-	if status := statusError(0); errors.As(err, &status) {
-		return status
+	if refusal, ok := errors.AsType[web.Refusal](err); ok {
+		return refusal
 	}
 	if dns := (*net.DNSError)(nil); errors.As(err, &dns) {
-		return errors.New("cannot look up the host")
+		return unreached("cannot look up the host")
 	}
-	if op := (*net.OpError)(nil); errors.As(err, &op) {
+	op, ok := errors.AsType[*net.OpError](err)
+	if ok {
 		err = op.Err
 	} else if request := (*url.Error)(nil); errors.As(err, &request) {
 		err = request.Err
@@ -51,6 +53,9 @@ func tokenFree(err error, u *url.URL) error {
 		}
 		return w
 	})
+	if ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+		return unreached(line(text, maxWhy))
+	}
 	return errors.New(line(text, maxWhy))
 }
 

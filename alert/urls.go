@@ -10,9 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
 	"github.com/practice-watch/practice-watch/internal/state/settings"
@@ -141,17 +144,26 @@ func asService(u *url.URL) *url.URL {
 // toService sets the service up afresh for each message: some keep a message's
 // parameters, so that one quiet notice would silence every alert after it.
 func toService(ctx context.Context, name string, u *url.URL, m message) error {
-	watchRedirects()
 	return within(ctx, func() error {
 		service, err := new(router.ServiceRouter).Locate(u.String())
 		if err != nil {
 			return err
 		}
 		m.text = literal(name, m.text)
-		if bot, ok := service.(*telegram.Service); ok {
-			return toTelegram(ctx, bot.Config, m)
+		switch service := service.(type) {
+		case *telegram.Service:
+			return toTelegram(ctx, service.Config, m)
+		case *slack.Service:
+			// The library sends a message as an attachment, which no notification shows. A title it sends as the text.
+			return service.Send("", &types.Params{"title": strings.TrimSpace(service.Config.Title + "\n" + m.text)})
+		case *ntfy.Service:
+			deadline, _ := ctx.Deadline()
+			service.SetHTTPClient(ntfyClient(service.Config, time.Until(deadline)))
+			if priority := ntfyPriority(u, m); priority != "" {
+				return service.Send(m.text, &types.Params{"priority": priority})
+			}
 		}
-		return service.Send(m.text, params(name, m.quiet))
+		return service.Send(m.text, params(name, m.level != loud))
 	})
 }
 
@@ -159,8 +171,6 @@ func params(service string, quiet bool) *types.Params {
 	switch {
 	case service == "smtp":
 		return &types.Params{"usehtml": "no"}
-	case quiet && service == "ntfy":
-		return &types.Params{"priority": "low"}
 	case quiet && service == "pushover":
 		return &types.Params{"priority": "-1"}
 	case quiet && service == "gotify":

@@ -114,7 +114,7 @@ func TestHostedServicesGetPlainTextAtTheRightPriority(t *testing.T) {
 			return reply(http.StatusOK, "ok"), nil
 		})
 		what := "@everyone <!channel> <@1> `code` *bold*"
-		_, problems := newSender(t, "WATCH_ALERT_URL", c.url).Post(t.Context(), []Alert{{What: what, Quiet: true}, {What: what}})
+		_, problems := newSender(t, "WATCH_ALERT_URL", c.url).Post(t.Context(), []Alert{{What: what, Quiet: true}, {What: what}}, nil)
 		if problems != nil || len(bodies) != 2 {
 			t.Fatalf("%s: %v, %q", c.url, problems, bodies)
 		}
@@ -186,7 +186,7 @@ func TestOurOwnTokensAreMaskedInAQuoteButOurWordsAreNot(t *testing.T) {
 	p := &phone{}
 	s := senderTo(t, p)
 	s.tokens = tokensIn([]string{"ntfy://:" + token + "@host.invalid/wordy?title=practice-watch"})
-	s.Post(t.Context(), []Alert{{What: "run curl host.invalid/wordy " + token + "?", Do: "Run practice-watch on."}})
+	s.Post(t.Context(), []Alert{{What: "run curl host.invalid/wordy " + token + "?", Do: "Run practice-watch on."}}, nil)
 	if want := "[practice-watch] run curl [masked] [masked]? Run practice-watch on."; p.got[0] != want {
 		t.Error(p.got)
 	}

@@ -1,75 +1,62 @@
 package alert
 
 import (
-	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
+
+	"github.com/practice-watch/practice-watch/internal/sys/web"
 )
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" }
 
-// statusError is a server's refusal, in our words: its own may quote a token.
-type statusError int
-
-func (code statusError) Error() string {
-	text := fmt.Sprintf("HTTP %d %s", int(code), http.StatusText(int(code)))
-	if code/100 == 3 {
-		text += ": give the URL that it redirects to"
-	}
-	return text
-}
-
-// watchRedirects changes the default client, which shoutrrr shares. After a 301
-// or 302 it would repeat a POST as a GET with no body, and call the 200 of a
-// login page a delivery.
-var watchRedirects = sync.OnceFunc(func() {
-	http.DefaultClient.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if next.Method != via[0].Method || len(via) >= 10 {
-			return statusError(next.Response.StatusCode)
-		}
-		return nil
-	}
+// tameLibrary changes the default client and transport, which shoutrrr's services
+// share, so that they too refuse a redirect and show a Retry-After.
+var tameLibrary = sync.OnceFunc(func() {
+	http.DefaultClient.CheckRedirect = web.CheckRedirect
+	http.DefaultTransport = web.Patient{Next: http.DefaultTransport}
 })
-
-func call(ctx context.Context, method, address string, header http.Header, body []byte) error {
-	watchRedirects()
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header = header
-	request.Header.Set("User-Agent", "practice-watch")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return statusError(response.StatusCode)
-	}
-	return nil
-}
-
-func get(ctx context.Context, u *url.URL) error {
-	return call(ctx, http.MethodGet, u.String(), http.Header{}, nil)
-}
 
 // toWebhook posts the message as plain text, which is also how ntfy takes it.
 func toWebhook(ctx context.Context, u *url.URL, m message) error {
 	header := http.Header{"Content-Type": {"text/plain; charset=utf-8"}}
-	if m.quiet {
-		header.Set("X-Priority", "low")
+	if priority := ntfyPriority(u, m); priority != "" {
+		header.Set("X-Priority", priority)
 	}
-	return call(ctx, http.MethodPost, u.String(), header, []byte(m.text))
+	return web.Post(ctx, u.String(), header, []byte(m.text))
+}
+
+// ntfyPriority is empty where the URL's own priority stands. High is the least that pops up.
+func ntfyPriority(u *url.URL, m message) string {
+	if m.level != loud {
+		return "low"
+	}
+	for key := range u.Query() {
+		if slices.Contains([]string{"x-priority", "priority", "prio", "p"}, strings.ToLower(key)) {
+			return ""
+		}
+	}
+	return "high"
+}
+
+// ntfyClient replaces shoutrrr's own, which follows every redirect and knows no proxy.
+func ntfyClient(config *ntfy.Config, timeout time.Duration) *http.Client {
+	if !config.DisableTLSVerification {
+		return &http.Client{CheckRedirect: web.CheckRedirect, Timeout: timeout}
+	}
+	trusting := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	return &http.Client{CheckRedirect: web.CheckRedirect, Timeout: timeout, Transport: web.Patient{Next: trusting}}
 }
 
 // toTelegram does not use shoutrrr's Send, which reports success whenever the
@@ -80,7 +67,7 @@ func toTelegram(ctx context.Context, bot *telegram.Config, m message) error {
 		chat, thread, _ := strings.Cut(chat, ":")
 		payload := telegram.SendMessagePayload{
 			ID: chat, Text: strings.TrimSpace(bot.Title + "\n" + m.text),
-			DisableNotification: m.quiet || !bot.Notification,
+			DisableNotification: m.level != loud || !bot.Notification,
 			DisablePreview:      true, // a preview would fetch any URL in a quoted command
 		}
 		if id, err := strconv.Atoi(thread); err == nil {
@@ -89,7 +76,7 @@ func toTelegram(ctx context.Context, bot *telegram.Config, m message) error {
 		body, err := json.Marshal(payload)
 		if err == nil {
 			header := http.Header{"Content-Type": {"application/json"}}
-			err = call(ctx, http.MethodPost, "https://api.telegram.org/bot"+bot.Token+"/sendMessage", header, body)
+			err = web.Post(ctx, "https://api.telegram.org/bot"+bot.Token+"/sendMessage", header, body)
 		}
 		failures = append(failures, err)
 	}

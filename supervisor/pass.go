@@ -70,7 +70,7 @@ func (w *Watcher) conclude(ctx context.Context, surveys []*survey, now time.Time
 		}
 	}
 	failpoint.Reach(failpoint.BeforeAlerts, "")
-	taken, problems := w.alerts.Post(ctx, alerts)
+	taken, problems := w.alerts.Post(ctx, alerts, nil)
 	failpoint.Reach(failpoint.BeforeRecords, "")
 	var events []history.Event
 	last := LastPass()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ func newAlertCommand() *cobra.Command {
 	var test bool
 	cmd := &cobra.Command{
 		Use:   "alert --test",
-		Short: "Send a test alert on every channel",
+		Short: "Send a test alert on every channel, and ping the heartbeat",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if !test {
@@ -52,8 +53,9 @@ func printAlertTest(channels []alert.Channel) (err error) {
 		fmt.Printf("%s: failed: %s\n", c.Name, c.Failure)
 		err = errSaid
 	}
-	if len(channels) == 1 {
-		warn("no alert will reach a phone: set WATCH_ALERT_URL or WATCH_ALERT_CMD in " + settings.Path())
+	reachesOwner := func(c alert.Channel) bool { return c.Kind != alert.Journal && c.Kind != alert.Heartbeat }
+	if !slices.ContainsFunc(channels, reachesOwner) {
+		warn("no alert will reach a phone: set WATCH_ALERT_URL or WATCH_ALERT_CMD in " + settings.Path() + ", or run `practice-watch phone`")
 	}
 	return err
 }

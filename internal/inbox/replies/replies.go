@@ -3,6 +3,11 @@
 // turns a code that comes back into a Reply. It never knows what a reply means.
 package replies
 
+import "errors"
+
+// ErrTooLate is a handler's word that the request has been answered already, or is gone.
+var ErrTooLate = errors.New("too late")
+
 // Ask is what the owner may answer to an alert.
 type Ask struct {
 	// Subject names the request. It comes back in the Reply, and never leaves this machine.
@@ -22,6 +27,8 @@ type Button struct {
 	// always counts as approving.
 	Approves bool
 }
+
+func (b Button) approves() bool { return b.Approves || b.Value == "yes" }
 
 // Source is the service that a reply came through.
 type Source string
