@@ -26,8 +26,7 @@ func TestBlocks(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		story []events
-		// A line that starts with ! must be absent.
-		want string
+		want  string
 	}{
 		"only people ask": {
 			[]events{ask("[watch] go on"), ask("fix it"), ask("and docs"), ask(agent.Prefix + " go on"), ask("[Uncommitted Changes] 1 file"), {{Kind: agent.Command, Text: "/model"}}},
@@ -112,6 +111,8 @@ func TestBlocks(t *testing.T) {
 			[]events{ok("git commit -am a", ""), edit("a.go"), bad("git commit -am b", "fatal: failed to write commit object")},
 			"Outcome: a commit; 1 later edit not committed; the last commit failed",
 		},
+		"a later commit is hidden":   {[]events{ok("git commit", ""), edit("a.go"), ok("git commit -q; ls", "")}, "!not committed"},
+		"a stopped step lapses":      {[]events{say("Let me push."), {{Kind: agent.Interrupt}}, ask("no, rename it")}, "!Loose ends"},
 		"a later commit stays here":  {[]events{ok("git push", ""), ok("git commit", ""), bad("git push", "")}, "Outcome: a push; 1 later commit not pushed; the last push failed"},
 		"in a worktree that it made": {[]events{ok("git worktree add -b fix /tmp/w", ""), edit("/tmp/w/a.go"), ok("cd /tmp/w && git commit", "")}, "Outcome: a commit\nChanged: a.go"},
 		"a plan is no change":        {[]events{edit("/home/me/.plans/a.md")}, "Outcome: nothing"},
@@ -139,11 +140,16 @@ func TestBlocks(t *testing.T) {
 			"2k tokens in context, 42 written, 3 events",
 		},
 	} {
-		text := summary(t, c.story...).String()
-		for want := range strings.SplitSeq(c.want, "\n") {
-			if part, absent := strings.CutPrefix(want, "!"); strings.Contains(text, part) == absent {
-				t.Errorf("%s: want %s in\n%s", name, want, text)
-			}
+		expect(t, name, summary(t, c.story...).String(), c.want)
+	}
+}
+
+// expect looks for each line of wanted in text. One that starts with ! must be absent.
+func expect(t *testing.T, name, text, wanted string) {
+	t.Helper()
+	for want := range strings.SplitSeq(wanted, "\n") {
+		if part, absent := strings.CutPrefix(want, "!"); strings.Contains(text, part) == absent {
+			t.Errorf("%s: want %s in\n%s", name, want, text)
 		}
 	}
 }

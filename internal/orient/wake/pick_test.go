@@ -11,6 +11,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
+	"github.com/practice-watch/practice-watch/internal/agent/codex"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 )
 
@@ -92,6 +93,34 @@ func TestSessionByID(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%s: %s", id, got)
 		}
+	}
+}
+
+func TestTranscriptsThatOnceMisled(t *testing.T) {
+	t.Parallel()
+	const shared = "../../../../shared/faults/wake"
+	if _, err := os.Stat(shared); err != nil {
+		t.Skip("no such transcripts here")
+	}
+	for name, want := range map[string]string{
+		"bare-yes":         "In answer to: \"Done. Shall I also drop the legacy_prices table?\"",
+		"codex-script":     "Outcome: a push\nProof: passed\n`go test ./...`\n!Next",
+		"event-as-person":  "Last asked: the task",
+		"failed-commit":    "1 later edit not committed; the last commit failed",
+		"open-question":    "Should refunds round down as well, or to the nearest cent?",
+		"piped-pass":       "Outcome: tests passed\n`bun run test`\nran again and passed\n!unknown\n!Next",
+		"push-tail":        "Outcome: a push",
+		"stale-next-probe": "ran again and passed\n!Next",
+		"starts-compacted": "Task: \"move the whole checkout to integer cents.\"",
+		"subagent-edits":   "no record of what subagents edited or ran",
+		"unanswered":       "Next: the last request has no answer yet",
+		"vet-as-failure":   "Proof: passed\n!failed\n!Next",
+	} {
+		got, err := wake.AfterCompaction(t.Context(), []agent.Agent{claude.Agent{}, codex.Agent{}}, noEnv, "/home/me/shop", "id", filepath.Join(shared, name+".jsonl"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, name, got, want)
 	}
 }
 

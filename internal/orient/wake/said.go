@@ -53,9 +53,9 @@ func (s *said) reply(e *agent.Event, seq int) {
 }
 
 // prompt puts off what the last reply promised, since the work that follows may
-// be on something else. Steps that were announced earlier in the turn lapse.
+// be on something else. Earlier steps of the turn lapse, and so do those that a person stopped.
 func (s *said) prompt(lastReply int) {
-	s.promises = slices.DeleteFunc(s.promises, func(p promise) bool { return !p.putOff && p.Seq != lastReply })
+	s.promises = slices.DeleteFunc(s.promises, func(p promise) bool { return p.Stopped || !p.putOff && p.Seq != lastReply })
 	for i := range s.promises {
 		s.promises[i].putOff = true
 	}

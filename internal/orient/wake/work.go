@@ -156,7 +156,7 @@ func (w *work) result(e *agent.Event, seq int) (deed string, done bool) {
 	if e.Tool.Outcome == agent.Succeeded {
 		w.edited(c.files)
 	}
-	end := shell.Ending{Status: statusOf[e.Tool.Outcome], Output: transcript.End(e.Text, maxJudged)}
+	end := shell.Ending{Status: statusOf[e.Tool.Outcome], Line: c.command, Output: transcript.End(e.Text, maxJudged)}
 	if strings.ContainsAny(end.Output, "\x1b\r") {
 		end.Output = strings.ReplaceAll(ansi.Strip(end.Output), "\r", "")
 	}
@@ -207,12 +207,17 @@ func (w *work) published(c *call, end shell.Ending, e *agent.Event) {
 			return
 		case verdict == shell.Failed:
 			w.unpublished.PushFailed = true
+		// Nobody can say what is left after a step whose result is hidden.
+		case verdict != shell.Passed && step.Job == shell.Commit:
+			w.unpublished.Edits = 0
+			continue
 		case verdict != shell.Passed:
+			w.unpublished.Commits = 0
 			continue
 		case step.Job == shell.Commit:
 			commit := Commit{Hash: clean(e.Tool.Commit), At: e.At}
-			if confirmed := shell.Committed.FindAllStringSubmatch(end.Output, -1); made < len(confirmed) {
-				commit.Hash, commit.Subject = clean(confirmed[made][1]), clean(confirmed[made][2])
+			if confirmed := end.Commits(); made < len(confirmed) {
+				commit.Hash, commit.Subject = clean(confirmed[made][0]), clean(confirmed[made][1])
 			}
 			made++
 			w.commits = latest(w.commits, commit, maxCommits)

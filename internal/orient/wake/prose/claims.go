@@ -3,6 +3,8 @@ package prose
 import (
 	"regexp"
 	"strings"
+
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // Decision is a sentence in which the agent says what it chose.
@@ -37,34 +39,24 @@ func Read(reply string) (promises []Promise, decisions []Decision) {
 	return promises, decisions
 }
 
-// choice is how an agent says what it chose without speaking of itself.
-var choice = regexp.MustCompile(`^(?:so,? )?the (?:(?:right|best|simplest|cleanest|safest|proper|correct) )?(?:fix|approach|solution)(?: here)? is to `)
+// decision matches the wordings that state a choice outright. Looser ones, such
+// as "I'll … because …", are mostly an agent saying what it is about to do.
+var decision = regexp.MustCompile(`^(?:decision: |decided |going with |` +
+	`(?:so,? )?the (?:(?:right|best|simplest|cleanest|safest|proper|correct) )?(?:fix|approach|solution)(?: here)? is to )`)
 
 func decides(plain string) bool {
-	if strings.HasPrefix(plain, "decision:") || strings.HasPrefix(plain, "decided ") || strings.HasPrefix(plain, "going with ") {
-		return len(plain) > len("going with ")
-	}
-	if choice.MatchString(plain) {
-		return true
-	}
 	start, end := phraseAt(plain, "i", "we", "let's")
 	if start < 0 || has(plain[:start], "if", "whether", "once", "unless", "why") {
-		return false
+		return decision.MatchString(plain)
 	}
 	if has(plain, "i decided", "i've decided", "i have decided", "we decided", "we've decided", "i chose", "i've chosen", "we chose", "i opted",
 		"i've opted", "i went with", "we went with", "i settled on", "we settled on", "we agreed", "'m going with", "'re going with",
 		"i'll go with", "we'll go with", "will go with", "let's go with", "i'll stick with", "we'll stick with") {
 		return true
 	}
-	rest := plain[end:]
-	if !strings.HasPrefix(rest, "'ll ") && !strings.HasPrefix(rest, " will ") && !strings.HasPrefix(rest, "'m using ") && !strings.HasPrefix(plain[start:], "let's use ") {
-		return false
-	}
-	// What it would do in some case is not settled, and Codex has to announce each skill that it loads.
-	if has(chosen(rest), "if", "skill", "skills") {
-		return false
-	}
-	return has(rest, "instead", "rather than") || has(rest, "use", "using", "keep") && has(rest, "because", "since")
+	rest := strings.TrimSpace(plain[end:])
+	prefers := wording.Starts(rest, "'ll use ", "'ll keep ", "'ll make ", "'ll add ", "will use ", "use ") && has(rest, "instead", "rather than")
+	return prefers || decision.MatchString(plain)
 }
 
 // chosen is a sentence up to the course that it rejects.

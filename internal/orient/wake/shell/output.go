@@ -19,7 +19,7 @@ const counts = `(?:=+ |Tests?:? +|Test (?:Suites|Files):? +)?(?:\d+ \w+ ?[,|] )*
 
 // The words in which runners and compilers say how a run went.
 var (
-	testFailure = lineOf(`--- FAIL: `, `FAIL(?:ED|URES)?\b`, `Failed!`, `test result: FAILED`, `error: test (?:run )?failed`, `not ok \d`,
+	testFailure = lineOf(`--- FAIL: `, `FAIL(?:ED|URES)?\b`, `Failed!`, `test result: FAILED`, `error: test (?:run )?failed`, `not ok \d`, `\(fail\) `,
 		counts+`[1-9]\d* (?:failed|fail|failing|failures?)\b`, `[ℹ#] fail [1-9]`, `\d+% tests passed, [1-9]`, `\*\* TEST FAILED`,
 		counts+`[1-9]\d* errors? in \d`, `Errors +[1-9]`, `Executed \d+ tests?, with [1-9]`)
 	compileError = lineOf(`(?:vet: )?\S+\.go:\d+:\d+: .*(?:undefined|not used|arguments in call|cannot use|syntax error|redeclared|unknown field|does not implement)`,
@@ -44,6 +44,7 @@ var (
 	failedPlace = lineOf(`FAIL(?:ED)?[ \t]+([\w.@-][^\s:]*)`)
 	failedTest  = lineOf(`--- FAIL: (\w+)`, `test (\S+) \.\.\. FAILED`, `FAILED \S+::(\w+)`)
 	complaint   = lineOf(`(?i:error|fatal|go: [^d])`)
+	typeChecker = regexp.MustCompile(`\b(?:tsc|type-?check|check-types)\b`)
 )
 
 // Verdict is how a test or build went.
@@ -59,8 +60,8 @@ const (
 
 // Ending is how a whole line ended. Status is Unknown if the record has no exit status.
 type Ending struct {
-	Status Verdict
-	Output string
+	Status       Verdict
+	Line, Output string
 }
 
 // Judge says how a test or build went, from the exit status where that reached
@@ -95,16 +96,18 @@ func (s Step) Judge(line []Step, end Ending) Verdict {
 }
 
 func (s Step) showsPass(end Ending) bool {
+	// These print nothing when all is well, or nothing that a filter lets through.
+	compiler := s.Job == Build && (s.program() == "go" || typeChecker.MatchString(s.tool))
+	silent := compiler || s.tool == "go test" && slices.ContainsFunc(s.Seen.pipedTo, isGrep)
 	switch {
 	case s.Job == Test && testsPassed.MatchString(end.Output), s.Job == Build && buildPassed.MatchString(end.Output):
 		return true
-	case !s.Seen.keepsFailure(end.Output):
+	// A compiler's errors come first, so head cannot hide them.
+	case compiler && !s.Seen.keepsFailure(""), !compiler && !s.Seen.keepsFailure(end.Output):
 		return false
 	case taskPassed.MatchString(end.Output), s.Job == Test && somePassed.MatchString(end.Output):
 		return true
 	}
-	// These print nothing when all is well, or nothing that a filter lets through.
-	silent := s.Job == Build && among(s.program(), "go tsc vue-tsc") || s.tool == "go test" && slices.ContainsFunc(s.Seen.pipedTo, isGrep)
 	return silent && end.Status == Passed && !s.Seen.redirected && !complaint.MatchString(end.Output) && !taskFailure.MatchString(end.Output)
 }
 
@@ -166,8 +169,9 @@ func NeverRan(output string) bool {
 
 // The words in which git says how a commit or a push went.
 var (
-	// Committed captures the hash and the subject of "[main 1a2b3c4] Subject".
-	Committed     = lineOf(`\[[^\]\n]+ ([0-9a-f]{7,})\] (.*)`)
+	// committed captures the hash and the subject of "[main 1a2b3c4] Subject", and logged those of git log --oneline.
+	committed     = lineOf(`\[[^\]\n]+ ([0-9a-f]{7,})\] (.*)`)
+	logged        = lineOf(`([0-9a-f]{7,}) (?:\(HEAD.*?\) )?(.{8,})`)
 	commitSummary = lineOf(`\d+ files? changed, `, `(?:create|delete) mode \d+ `)
 	commitFailure = lineOf(`fatal: failed to write commit`, `error: gpg failed`, `.*pre-commit .*(?:failed|exited)`, `Aborting commit`)
 	emptyCommit   = lineOf(`nothing (?:added )?to commit`, `no changes added to commit`)
@@ -176,9 +180,21 @@ var (
 	pushFailure   = lineOf(`error: failed to push`, `! \[(?:remote )?rejected\]`, `fatal: (?:unable to access|Could not read from remote|Authentication failed)`)
 )
 
+// Commits lists the hash and the subject of each commit that git confirmed. A
+// quiet commit is confirmed by a log that starts with a subject from the line.
+func (e Ending) Commits() (found [][]string) {
+	for _, match := range committed.FindAllStringSubmatch(e.Output, -1) {
+		found = append(found, match[1:])
+	}
+	if match := logged.FindStringSubmatch(e.Output); found == nil && match != nil && strings.Contains(e.Line, match[2]) && !strings.Contains(e.Line, "--amend") {
+		return [][]string{match[1:]}
+	}
+	return found
+}
+
 // JudgeGit says how a commit or a push went. One with nothing to do has NotBegun.
 func (s Step) JudgeGit(end Ending) Verdict {
-	confirmed, failed := Committed.MatchString(end.Output), commitFailure.MatchString(end.Output)
+	confirmed, failed := end.Commits() != nil, commitFailure.MatchString(end.Output)
 	nothing := emptyCommit.MatchString(end.Output)
 	if s.Job == Push {
 		confirmed, failed = pushedRef.MatchString(fetchedRefs.ReplaceAllString(end.Output, "")), pushFailure.MatchString(end.Output)

@@ -102,6 +102,7 @@ func TestVerdictsBehindAPipe(t *testing.T) {
 		shell.Passed: {
 			"go test ./... | tail": "ok  \ta\t0.2s\n?   \tb\t[no test files]", "go test -v | head -20": "--- PASS: TestA\nPASS",
 			"go test ./... | grep -v ^ok": "", "go build ./... 2>&1 | head": "", "npx tsc | tail": "",
+			"bun run tsc:check | tail": "$ bun tsc --noEmit", "go build 2>&1 | head -2; ls": "a.go\nb.go\nc.go",
 			"go test >/dev/null && echo 'all good'; ls": "all good\na.go", `make test >log; echo "status $?"`: "status 0",
 			"go test | tail; golangci-lint run | tail": "ok  \ta\t(cached)\na.go:1:2: too long (lll)",
 			"pytest | tail": "==== 5 passed, 1 warning in 0.1s ====", "pytest -q | tail": "5 passed in 0.1s", "python -m unittest | tail": "Ran 3 tests in 0.1s\n\nOK",
@@ -116,7 +117,8 @@ func TestVerdictsBehindAPipe(t *testing.T) {
 			"go test ./... | tail": "ok  \ta\t0.2s\nFAIL", "go build | head": "a/b.go:3:1: undefined: x", "npx tsc | tail": "a.ts(1,2): error TS2304: x",
 			"pytest | tail": "== 2 failed, 5 passed in 1s ==", "pytest -x | tail": "== 5 passed, 1 error in 1s ==", "pytest -q | tail": "5 passed, 1 error in 1s",
 			"npx jest | tail": "Test Suites: 1 failed, 2 total\nTests:  4 passed, 4 total",
-			"bun test | tail": " 88 pass\n 1 fail", "mocha | tail": "  9 passing\n  1 failing", "rspec | tail": "4 examples, 1 failure",
+			"bun test | tail": " 88 pass\n 1 fail", "bun test | grep fail": "(fail) cart > rounds [1ms]",
+			"mocha | tail": "  9 passing\n  1 failing", "rspec | tail": "4 examples, 1 failure",
 			"cargo test | tail": "test result: ok. 3 passed;\nerror: test failed, to rerun pass `--lib`", "make test | tail": "5 passed\nmake: *** [test] Error 1",
 			"npx vitest run | tail": "      Tests  12 passed (12)\n     Errors  1 error",
 		},
@@ -151,10 +153,12 @@ func TestGitsOwnWords(t *testing.T) {
 		{"git push | tail; git fetch", "From h:a\n   1a2b3c4..5d6e7f8  main -> origin/main", shell.Unknown},
 		{"git push", "Everything up-to-date", shell.NotBegun},
 		{"git commit | tail -1", " 2 files changed, 3 insertions(+)", shell.Passed},
+		{"git commit -qm 'Round down'; git log --oneline", "1a2b3c4 Round down\n5d6e7f8 Begin the cart", shell.Passed},
+		{"git commit -qm 'Round down'; git log --oneline", "5d6e7f8 Begin the cart", shell.Unknown},
 		{"git commit | tail", "error: gpg failed to sign the data", shell.Failed},
 		{"git commit | tail", "nothing to commit, working tree clean", shell.NotBegun},
 	} {
-		if got := shell.Steps(c.line)[0].JudgeGit(shell.Ending{Status: shell.Passed, Output: c.output}); got != c.want {
+		if got := shell.Steps(c.line)[0].JudgeGit(shell.Ending{Status: shell.Passed, Line: c.line, Output: c.output}); got != c.want {
 			t.Errorf("%s with %q has the verdict %d, want %d", c.line, c.output, got, c.want)
 		}
 	}
