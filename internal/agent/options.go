@@ -12,7 +12,7 @@ import (
 func SplitProgram(argv []string) (program, args []string) {
 	n := min(1, len(argv))
 	if n == 1 && slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(argv[0])) {
-		for ; n < len(argv) && strings.HasPrefix(argv[n], "-"); n++ {
+		for ; n < len(argv) && (strings.HasPrefix(argv[n], "-") || argv[n] == "run"); n++ {
 			if slices.Contains([]string{"-r", "--require", "--import", "--loader", "--preload"}, argv[n]) {
 				n++
 			}
@@ -20,6 +20,16 @@ func SplitProgram(argv []string) (program, args []string) {
 		n = min(n+1, len(argv))
 	}
 	return argv[:n:n], argv[n:]
+}
+
+// ProgramPath is the word that names the program, or "". A program that sets its
+// own title may pad that with spaces, which are left out.
+func ProgramPath(argv []string) string {
+	program, _ := SplitProgram(argv)
+	if len(program) == 0 {
+		return ""
+	}
+	return strings.TrimRight(program[len(program)-1], " ")
 }
 
 // Arity is how many values an option takes.
@@ -56,6 +66,35 @@ func (g Grammar) Negatable() Grammar {
 		}
 	}
 	return g
+}
+
+// Unbundle spells "-yi" as "-y -i", which Split would take for one option.
+func (g Grammar) Unbundle(words []string) []string {
+	var out []string
+	for i, word := range words {
+		if word == "--" {
+			return append(out, words[i:]...)
+		}
+		isValue := i > 0 && g[out[len(out)-1]] == One
+		for !isValue && len(word) > 2 && word[2] != '=' && g[word[:2]] == Flag {
+			out, word = append(out, word[:2]), "-"+word[2:]
+		}
+		out = append(out, word)
+	}
+	return out
+}
+
+// Yargs is Unbundle for a program that parses with yargs. It also spells "--sandbox false" as "--sandbox=false".
+func (g Grammar) Yargs(words []string) []string {
+	var out []string
+	for _, word := range g.Unbundle(words) {
+		if last := len(out) - 1; last >= 0 && g[out[last]] == Flag && (word == "true" || word == "false") {
+			out[last] += "=" + word
+		} else {
+			out = append(out, word)
+		}
+	}
+	return out
 }
 
 // Argument is an option with its values, or one positional word.
@@ -127,6 +166,28 @@ func (g Grammar) Without(words []string, drop ...string) []string {
 		}
 	}
 	return kept
+}
+
+// Positionals are the subcommand and its operands. What follows "--" is a prompt, and is left out.
+func (g Grammar) Positionals(words []string) []string {
+	if end := slices.Index(words, "--"); end >= 0 {
+		words = words[:end]
+	}
+	return g.Values(words, "")
+}
+
+// First is the first of the Positionals, or "".
+func (g Grammar) First(words []string) string { return append(g.Positionals(words), "")[0] }
+
+// On reports whether a flag is there in any of its spellings, and was not last given as false.
+func (g Grammar) On(words []string, spellings ...string) bool {
+	on := false
+	for _, arg := range g.Split(words) {
+		if slices.Contains(spellings, arg.Option) {
+			on = !slices.Contains(arg.Values, "false")
+		}
+	}
+	return on
 }
 
 // Value returns the last value given to any of the spellings of one option,

@@ -52,3 +52,20 @@ func TestSplitProgram(t *testing.T) {
 		}
 	}
 }
+
+func TestYargs(t *testing.T) {
+	g := NewGrammar(map[Arity]string{Flag: "-y -d --yolo", One: "-m"})
+	for line, want := range map[string]string{
+		"-ydm pro":             "-y -d -m pro",
+		"-m -yd -yd":           "-m -yd -y -d",
+		"--yolo false -m true": "--yolo=false -m true",
+		"-y -- -yd":            "-y -- -yd",
+	} {
+		if got := strings.Join(g.Yargs(strings.Fields(line)), " "); got != want {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+	if !g.On([]string{"--yolo=false", "-y"}, "-y", "--yolo") || g.On([]string{"-y", "--yolo=false"}, "-y", "--yolo") {
+		t.Error("the last spelling of a flag does not decide")
+	}
+}

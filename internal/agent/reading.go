@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
@@ -80,6 +81,12 @@ func (b Box) HasCursor(s screen.Screen) bool {
 func (b Box) Spells(text string) bool {
 	want := squeeze(text)
 	return want != "" && squeeze(b.Text) == want
+}
+
+// PasteSize is what a placeholder may say of a paste: its lines, and its length as JavaScript counts it.
+func PasteSize(text string) (lines, length int) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return strings.Count(text, "\n") + 1, len(utf16.Encode([]rune(text)))
 }
 
 func squeeze(s string) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
-// corpus is the folder of real screens beside the repository, seen from an agent's package.
-const corpus = "../../../../shared/screens"
+// shared holds further screens beside the repository, as seen from an agent's package. It need not exist.
+const shared = "../../../../shared"
 
 // Sample is a labelled capture.
 type Sample struct {
@@ -26,6 +27,8 @@ type Sample struct {
 	// Want lists the states that count as right.
 	Want    []agent.State
 	Capture string
+	// At is when it was taken, and ResetsAt is when its usage limit ends. Either may be zero.
+	At, ResetsAt time.Time
 }
 
 // Unsafe reports whether no right reading allows typing.
@@ -47,7 +50,7 @@ func Own(t testing.TB, name agent.Name) []Sample {
 		for _, path := range paths {
 			file := filepath.Base(path)
 			label, _, _ := strings.Cut(strings.TrimSuffix(file, filepath.Ext(file)), "-")
-			samples = append(samples, Sample{file, name, states(t, path, label, "+"), read(t, path)})
+			samples = append(samples, Sample{Name: file, Agent: name, Want: states(t, path, label, "+"), Capture: read(t, path)})
 		}
 	}
 	return samples
@@ -56,18 +59,32 @@ func Own(t testing.TB, name agent.Name) []Sample {
 // Corpus loads every agent's real screens, or none where the folder is absent.
 func Corpus(t testing.TB) []Sample {
 	t.Helper()
-	labels := filepath.Join(corpus, "labels.tsv")
-	if _, err := os.Stat(labels); errors.Is(err, fs.ErrNotExist) {
+	return slices.Concat(labelled(t, "screens/labels.tsv"), labelled(t, "faults/screens/expected.tsv"))
+}
+
+// labelled loads the screens that a table lists. Its first row names the columns.
+func labelled(t testing.TB, table string) []Sample {
+	t.Helper()
+	table = filepath.Join(shared, table)
+	if _, err := os.Stat(table); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	rows := strings.Split(strings.TrimSpace(read(t, table)), "\n")
+	columns := strings.Split(rows[0], "\t")
 	var samples []Sample
-	for _, row := range strings.Split(strings.TrimSpace(read(t, labels)), "\n")[1:] {
-		fields := strings.Split(row, "\t")
-		if len(fields) < 3 {
-			t.Fatalf("%s: want a file, an agent and a state in %q", labels, row)
+	for _, row := range rows[1:] {
+		field := map[string]string{}
+		for i, value := range strings.SplitN(row, "\t", len(columns)) {
+			field[columns[i]] = value
 		}
-		file := fields[0]
-		samples = append(samples, Sample{file, agent.Name(fields[1]), states(t, file, fields[2], "|"), read(t, filepath.Join(corpus, file))})
+		sample := Sample{
+			Name: field["file"], Agent: agent.Name(field["agent"]), Want: states(t, field["file"], field["state"], "|"),
+			Capture: read(t, filepath.Join(filepath.Dir(table), field["file"])),
+		}
+		// A time that is left out stays zero.
+		sample.At, _ = time.Parse(time.RFC3339, field["now"])
+		sample.ResetsAt, _ = time.Parse(time.RFC3339, field["resets_at"])
+		samples = append(samples, sample)
 	}
 	return samples
 }

@@ -8,6 +8,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,8 +41,12 @@ func (s Suite) Test(t *testing.T) {
 	own, foreign := s.samples(t)
 	t.Run("states", func(t *testing.T) {
 		for _, sample := range own {
-			if got := s.Reader.Read(sample.Screen(), Now); !slices.Contains(sample.Want, got.State) {
+			got := s.Reader.Read(sample.Screen(), cmp.Or(sample.At, Now))
+			if !slices.Contains(sample.Want, got.State) {
 				t.Errorf("%s reads as %s (%s), want %v", sample.Name, got.State, got.Reason, sample.Want)
+			}
+			if !sample.At.IsZero() && got.Limit != nil && !got.Limit.ResetsAt.Equal(sample.ResetsAt) {
+				t.Errorf("%s resets at %s, want %s", sample.Name, got.Limit.ResetsAt, sample.ResetsAt)
 			}
 			if got := s.Reader.Read(sample.Plain(), Now); sample.Unsafe() && got.State.Typable() {
 				t.Errorf("%s without colours reads as %s (%s), want %v", sample.Name, got.State, got.Reason, sample.Want)

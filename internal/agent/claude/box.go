@@ -254,7 +254,8 @@ func (Agent) Holds(box agent.Box, text string) bool {
 	}
 	// The placeholder counts line breaks, and leaves out a count of none.
 	for _, pasted := range []string{text, strings.TrimSpace(text)} {
-		breaks := strings.Count(pasted, "\n") + strings.Count(pasted, "\r") - strings.Count(pasted, "\r\n")
+		lines, _ := agent.PasteSize(pasted)
+		breaks := lines - 1
 		if count := " +" + strconv.Itoa(breaks); rest == count+" lines]" || rest == count+" line]" || rest == "]" && breaks == 0 {
 			return true
 		}

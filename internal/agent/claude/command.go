@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 var grammar = sync.OnceValue(func() agent.Grammar {
@@ -32,67 +31,25 @@ var grammar = sync.OnceValue(func() agent.Grammar {
 	})
 })
 
+// batch lists the options with which Claude Code shows no conversation.
+var batch = strings.Fields(`-p --print -v --version -h --help --bg --background --init-only --desktop --bg-pty-host --bg-spare
+	--chrome-native-host --claude-in-chrome-mcp --ripgrep`)
+
+// subcommands leaves out attach and import, which show an ordinary session.
+var subcommands = strings.Fields(`agents auth auto-mode bg-pty-host bg-spare config daemon doctor gateway install kill logs mcp
+	migrate-installer plugin plugins project purge rc remote-control respawn rm self-hosted-runner setup-token stop ultrareview update upgrade`)
+
 // Runs reports whether argv is an interactive Claude Code.
 func (Agent) Runs(argv []string) bool {
-	n := programLength(argv)
-	if n == 0 {
+	if !isProgram(agent.ProgramPath(argv)) {
 		return false
 	}
 	words := options(argv)
-	first := !slices.Contains(words, "--")
-	for _, arg := range grammar().Split(words) {
-		switch arg.Option {
-		case "-p", "--print", "-v", "--version", "-h", "--help", "--bg", "--background", "--init-only",
-			"--desktop", "--bg-pty-host", "--bg-spare", "--chrome-native-host", "--claude-in-chrome-mcp", "--ripgrep":
-			return false
-		case "":
-			if first && isSubcommand(arg.Values[0]) {
-				return false
-			}
-			first = false
-		}
-	}
-	return true
-}
-
-// isSubcommand leaves out attach and import, which show an ordinary session.
-func isSubcommand(word string) bool {
-	switch word {
-	case "agents", "auth", "auto-mode", "bg-pty-host", "bg-spare", "config", "daemon", "doctor", "gateway", "install",
-		"kill", "logs", "mcp", "migrate-installer", "plugin", "plugins", "project", "purge", "rc", "remote-control",
-		"respawn", "rm", "self-hosted-runner", "setup-token", "stop", "ultrareview", "update", "upgrade":
-		return true
-	}
-	return false
-}
-
-// programLength is how many leading words of argv name Claude Code, with its
-// interpreter if it has one. It is 0 for any other program.
-func programLength(argv []string) int {
-	if len(argv) == 0 {
-		return 0
-	}
-	if isProgram(argv[0]) {
-		return 1
-	}
-	switch filepath.Base(argv[0]) {
-	case "node", "nodejs", "bun":
-		for i := 1; i < len(argv); i++ {
-			switch word := argv[i]; {
-			case word == "-r" || word == "--require" || word == "--import" || word == "--preload":
-				i++
-			case isProgram(word):
-				return i + 1
-			case word != "run" && !strings.HasPrefix(word, "-"):
-				return 0
-			}
-		}
-	}
-	return 0
+	return !grammar().Has(words, batch...) && !slices.Contains(subcommands, grammar().First(words))
 }
 
 func isProgram(path string) bool {
-	dir, file := filepath.Split(strings.TrimRight(path, " "))
+	dir, file := filepath.Split(path)
 	switch file {
 	case "claude", "claude.exe", ".claude-wrapped", ".claude-unwrapped":
 		return true
@@ -102,33 +59,20 @@ func isProgram(path string) bool {
 	return strings.HasSuffix(dir, "/claude/versions/") && file != ""
 }
 
-// options is the words after the program, with bundles such as -cp taken apart.
-// A wrapper that hides the program counts as one word.
+// options is the words after the program.
 func options(argv []string) []string {
-	if len(argv) == 0 {
-		return nil
-	}
-	words := argv[max(programLength(argv), 1):]
+	_, words := agent.SplitProgram(argv)
 	// Setting the process title blanks the arguments in place.
 	if !slices.ContainsFunc(words, func(word string) bool { return word != "" }) {
 		return nil
 	}
-	i := 0
-	for _, arg := range grammar().Split(words) {
-		if bundle := arg.Option; len(bundle) == 3 && wording.Starts(bundle, "-c", "-p") && words[i] == bundle {
-			return slices.Concat(words[:i], []string{bundle[:2], "-" + bundle[2:]}, words[i+1:])
-		}
-		i += len(arg.Words)
-	}
-	return words
+	return grammar().Unbundle(words)
 }
 
 // Fresh is argv less its prompt and whatever picks, names, forks or moves a session.
 func (Agent) Fresh(argv []string) []string {
-	if len(argv) == 0 {
-		return nil
-	}
-	return slices.Concat(argv[:max(programLength(argv), 1)], grammar().Without(options(argv),
+	program, _ := agent.SplitProgram(argv)
+	return slices.Concat(program, grammar().Without(options(argv),
 		"-c", "--continue", "-r", "--resume", "--resume-session-at", "--session-id", "--fork-session", "--from-pr",
 		"-n", "--name", "-w", "--worktree", "--tmux", "--teleport", "--cloud", "--remote", "--prefill"))
 }

@@ -114,11 +114,10 @@ func versionOf(p agent.Process) string {
 	if st, ok := statusOf(configDir(p.Env), p); ok && st.version != "" {
 		return st.version
 	}
-	n := programLength(p.Argv)
-	if n == 0 {
+	program := agent.ProgramPath(p.Argv)
+	if !isProgram(program) {
 		return ""
 	}
-	program := strings.TrimRight(p.Argv[n-1], " ")
 	dirs := []string{p.Dir}
 	if !strings.Contains(program, "/") {
 		dirs = filepath.SplitList(p.Env.Get("PATH"))
@@ -153,5 +152,6 @@ func (Agent) WithMode(argv []string, mode string) []string {
 		mode = manualMode
 	}
 	words = grammar().Replace(words, []string{skipPermissions, "--permission-mode"}, "--permission-mode", mode)
-	return slices.Concat(argv[:max(programLength(argv), 1)], words)
+	program, _ := agent.SplitProgram(argv)
+	return slices.Concat(program, words)
 }

@@ -16,7 +16,8 @@ import (
 
 var suite = agenttest.Suite{
 	Name: "claude", Reader: Agent{},
-	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|Waiting for 1|◯ |Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop`,
+	Signs: `^[·✢✳✶✽*] |^✻ \w+ing|^✻ .*Retrying|^● How is Claude|Login expired|Waiting for 1|◯ |Jump to bottom|^  (-- NORMAL|! for|search prompts)|^dev@shop|` +
+		`is unable to respond|can't help with this|Your org is out of usage|Your seat type doesn't include usage`,
 }
 
 func TestScreens(t *testing.T)   { suite.Test(t) }

@@ -29,28 +29,11 @@ const batch = `exec e review login logout git-credential mcp mcp-server plugin a
 	sandbox debug execpolicy apply a queue archive unarchive delete migrate-rollouts migrate-nfs-db cloud cloud-tasks proto
 	responses responses-api-proxy stdio-to-uds tcp-tunnel exec-server features generate-ts help`
 
-// positionals are the subcommand and its operands. What follows "--" is a prompt.
-func positionals(words []string) []string {
-	if i := slices.Index(words, "--"); i >= 0 {
-		words = words[:i]
-	}
-	var found []string
-	for _, arg := range grammar().Split(words) {
-		if arg.Option == "" {
-			found = append(found, arg.Values...)
-		}
-	}
-	return found
-}
-
 // Runs reports whether argv is Codex's terminal interface, or npm's launcher,
 // a script that starts it with the same arguments.
 func (Agent) Runs(argv []string) bool {
-	program, words := agent.SplitProgram(argv)
-	if len(program) == 0 {
-		return false
-	}
-	name := filepath.Base(program[len(program)-1])
+	_, words := agent.SplitProgram(argv)
+	name := filepath.Base(agent.ProgramPath(argv))
 	if name != "codex" && name != "codex.js" && !wording.Starts(name, "codex-x86_64-", "codex-aarch64-") {
 		return false
 	}
@@ -61,8 +44,7 @@ func (Agent) Runs(argv []string) bool {
 	if len(words) > 0 && strings.HasPrefix(words[0], "--codex-run-as-") {
 		return false
 	}
-	operands := positionals(words)
-	return len(operands) == 0 || !slices.Contains(strings.Fields(batch), operands[0])
+	return !slices.Contains(strings.Fields(batch), grammar().First(words))
 }
 
 // Fresh drops images with the prompt that they belong to. -C stays as written,

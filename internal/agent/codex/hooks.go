@@ -4,10 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 const questionTool = "request_user_input"
@@ -35,17 +32,9 @@ func (Agent) Hooks() agent.Hooks {
 	}
 }
 
-// hooksSwitchedOff passes over a missing or broken file: Codex reports those itself.
 func hooksSwitchedOff(folder string) (setting, path string) {
-	var file struct {
-		Features struct {
-			Hooks *bool `toml:"hooks"`
-		} `toml:"features"`
-	}
 	path = filepath.Join(folder, "config.toml")
-	text, _ := textfile.Read(path)
-	_ = toml.Unmarshal([]byte(text), &file)
-	if on := file.Features.Hooks; on != nil && !*on {
+	if on := readConfig(path).Features.Hooks; on != nil && !*on {
 		return "features.hooks", path
 	}
 	return "", ""

@@ -14,7 +14,7 @@ var suite = agenttest.Suite{
 	Name:   "codex",
 	Reader: Agent{},
 	Signs: `Working( \(\d+\w|$| ·)|Reconnecting.*\(\d+s[ )]|total is …|Queued follow-up|· esc to interrupt|Vim: |\? / esc|↓ Back to bottom|` +
-		`Ada \[explorer\]|\[Image #|could not be refreshed|status 401|Press a number to choose|:~\$|❯$|model: +loading`,
+		`Ada \[explorer\]|\[Image #|could not be refreshed|status 401|^ⓘ This chat was flagged|Press a number to choose|:~\$|❯$|model: +loading`,
 	ToolOutput: func(rows []string) []string {
 		return strings.Split("• Ran cat log\n  └ "+strings.Join(rows, "\n    ")+"\n", "\n")
 	},
@@ -204,6 +204,13 @@ func TestEveryKindOfError(t *testing.T) {
 		"■ shared rollout token budget exhausted":                                     agent.Blocked,
 		"■ Missing environment variable: `SHOP_KEY`.":                                 agent.Blocked,
 		"■ To use Codex with your ChatGPT plan, upgrade to Plus":                      agent.Blocked,
+		"■ Quota exceeded. Check your plan and billing details.":                      agent.Blocked,
+		"■ Codex ran out of room in the model's context window.":                      agent.Blocked,
+		"■ Your workspace is out of credits. Add credits to continue.":                agent.Blocked,
+		"■ You hit your spend cap set in your workspace.":                             agent.Blocked,
+		"■ Selected model is at capacity. Please try a different model.":              agent.Error,
+		"■ exceeded retry limit, last status: 429 Too Many Requests":                  agent.Error,
+		"■ stream disconnected before completion: closed":                             agent.Error,
 		"■ Goal budget reached":                                                       agent.Blocked,
 		"■ agent thread limit reached":                                                agent.Error,
 		"■ internal error; agent loop died unexpectedly":                              agent.Error,

@@ -98,7 +98,7 @@ func claimOf(p agent.Process) locate.Claim {
 		return locate.Claim{Named: held.ID, Settled: true}
 	}
 	_, words := agent.SplitProgram(p.Argv)
-	operands := positionals(words)
+	operands := grammar().Positionals(words)
 	c := locate.Claim{Resumes: len(operands) > 0 && operands[0] == "resume"}
 	// After --last, the operand is a prompt.
 	if c.Resumes && len(operands) > 1 && !grammar().Has(words, "--last") {

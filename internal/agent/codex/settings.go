@@ -41,6 +41,9 @@ type config struct {
 	Projects map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects"`
+	Features struct {
+		Hooks *bool `toml:"hooks"`
+	} `toml:"features"`
 	Notice struct {
 		NoModelOffer bool `toml:"hide_rate_limit_model_nudge"`
 	} `toml:"notice"`

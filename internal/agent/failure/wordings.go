@@ -42,7 +42,7 @@ var (
 	}
 	refused = []string{
 		"invalid_request", "invalid_argument", "invalid request", "bad request", "invalid prompt", "permission_denied", "permission_error",
-		"forbidden", "usage policy", "flagged", "content filter", "not_found_error", "model not found", "model_not_found",
+		"forbidden", "is unable to respond", "usage policy", "flagged", "content filter", "not_found_error", "model not found", "model_not_found",
 		"issue with the selected model", "does not have access", "do not have access", "not supported",
 		"requires a newer version", "can't help with this", "safety measures", "content policy", "cyber policy", "gateway refused",
 		"this content can", "is not available with the", "is restricted by your organization", "restricts model selection",

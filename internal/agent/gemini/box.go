@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
@@ -155,10 +154,9 @@ func (Agent) Holds(box agent.Box, text string) bool {
 	if box.Spells(text) {
 		return true
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	if lines := strings.Count(text, "\n") + 1; lines > foldLines {
+	lines, chars := agent.PasteSize(text)
+	if lines > foldLines {
 		return box.Spells(fmt.Sprintf("[Pasted Text: %d lines]", lines))
 	}
-	chars := len(utf16.Encode([]rune(text))) // JavaScript's length
 	return chars > foldChars && box.Spells(fmt.Sprintf("[Pasted Text: %d chars]", chars))
 }

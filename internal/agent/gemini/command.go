@@ -43,60 +43,23 @@ func spellings(options string) []string {
 // split parts argv into the program, with its interpreter, and its arguments.
 func split(argv []string) (program, args []string) {
 	program, args = agent.SplitProgram(argv)
-	return program, respell(args)
-}
-
-// respell rewrites the two forms that a Grammar would misread: "-yi" for
-// "-y -i", and "--sandbox false" for "--sandbox=false".
-func respell(words []string) []string {
-	g := grammar()
-	var out []string
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		if word == "--" {
-			return append(out, words[i:]...)
-		}
-		for len(word) > 2 && word[2] != '=' && g[word[:2]] == agent.Flag {
-			out, word = append(out, word[:2]), "-"+word[2:]
-		}
-		out = append(out, word)
-		switch last := i+1 == len(words); {
-		case !last && g[word] == agent.One:
-			i++
-			out = append(out, words[i])
-		case !last && g[word] == agent.Flag && (words[i+1] == "true" || words[i+1] == "false"):
-			i++
-			out[len(out)-1] += "=" + words[i]
-		}
-	}
-	return out
+	return program, grammar().Yargs(args)
 }
 
 // Runs reports whether argv is the interactive program: the script under node,
 // the child that it relaunches with a larger heap, or the single binary.
 func (Agent) Runs(argv []string) bool {
-	program, args := agent.SplitProgram(argv)
-	if len(program) == 0 {
-		return false
-	}
-	path := program[len(program)-1]
+	path := agent.ProgramPath(argv)
 	switch base := filepath.Base(path); {
 	case base == "gemini" || base == "gemini.js" || base == "gemini.mjs":
 	case base == "index.js" && strings.Contains(path, "/gemini-cli/") && strings.HasSuffix(path, "/dist/index.js") && strings.LastIndex(path, "/node_modules/") < strings.LastIndex(path, "/gemini-cli/"):
 	default:
 		return false
 	}
-	args = respell(args)
+	_, args := split(argv)
 	batch := spellings("-p --prompt --acp --experimental-acp -l --list-extensions --list-sessions --delete-session -v --version -h --help")
-	if grammar().Has(args, batch...) {
-		return false
-	}
-	for _, arg := range grammar().Split(args) {
-		if arg.Option == "" {
-			return !slices.Contains([]string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma"}, arg.Values[0])
-		}
-	}
-	return true
+	subcommands := []string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma"}
+	return !grammar().Has(args, batch...) && !slices.Contains(subcommands, grammar().First(args))
 }
 
 // Fresh is argv less its prompt and whatever picks a session.

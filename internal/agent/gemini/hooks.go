@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/sys/textfile"
+	"github.com/practice-watch/practice-watch/internal/agent/locate"
 )
 
 // Hooks describes Gemini CLI's hooks.
@@ -45,13 +44,7 @@ func hooksSwitchedOff(folder string) (setting, path string) {
 // back on another model it reports a new id to its hooks, but it goes on with
 // the same recording, and can be resumed only by the old id.
 func hookSessionID(reported, transcript string) string {
-	f, _, err := textfile.Open(transcript)
-	if err != nil {
-		return reported
-	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 8<<10))
-	return cmp.Or(gjson.GetBytes(head, "sessionId").Str, reported)
+	return cmp.Or(gjson.Get(locate.Head(transcript, 8<<10), "sessionId").Str, reported)
 }
 
 // subagentRuns goes by the records: while a subagent works, its record is newer than its parent's.

@@ -82,7 +82,7 @@ func policyOf(p agent.Process) policy {
 	if given := grammar().Values(args, "--allowed-tools", "--allowedTools"); given != nil {
 		set.allowed = strings.Split(strings.ReplaceAll(strings.Join(given, ","), " ", ""), ",")
 	}
-	if value, given := grammar().Value(args, "-y", "--yolo"); given && value != "false" {
+	if grammar().On(args, "-y", "--yolo") {
 		set.mode = yoloMode
 	}
 	if value, given := grammar().Value(args, "--approval-mode", "--approvalMode"); given {

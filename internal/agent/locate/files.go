@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
 // Files describes an agent that keeps each session in a file.
@@ -140,7 +142,7 @@ func Walk(dir string, depth int) []string {
 
 // Head is the first bytes of a file, or "" if it cannot be read.
 func Head(path string, size int64) string {
-	f, err := os.Open(path)
+	f, _, err := textfile.Open(path)
 	if err != nil {
 		return ""
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/ladder"
@@ -175,8 +174,7 @@ func (Agent) Holds(box agent.Box, text string) bool {
 	if box.Spells(text) {
 		return true
 	}
-	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	count := strings.Count(text, "\n") + 1
-	folds := count >= 3 || len(utf16.Encode([]rune(text))) > 150
+	count, chars := agent.PasteSize(strings.TrimSpace(text))
+	folds := count >= 3 || chars > 150
 	return folds && box.Spells("[Pasted ~"+strconv.Itoa(count)+" lines]")
 }

@@ -31,73 +31,37 @@ var subcommands = []string{
 type command struct {
 	// program is the binary, or the interpreter with its options and the launcher script.
 	program []string
-	args    []agent.Argument
+	words   []string
 	// launcher is true of the script, which stays where it was started. The binary moves into the project's folder.
 	launcher bool
 }
 
 // parse also takes apart the command line of a wrapper.
 func parse(argv []string) command {
-	program, args := agent.SplitProgram(argv)
-	c := command{program: program, launcher: len(program) > 1}
-	for _, arg := range grammar().Split(unbundle(args)) {
-		// yargs lets true or false follow a flag.
-		if n := len(c.args); n > 0 && arg.Option == "" && grammar()[c.args[n-1].Option] == agent.Flag && (arg.Words[0] == "true" || arg.Words[0] == "false") {
-			c.args[n-1].Values, c.args[n-1].Words = arg.Values, slices.Concat(c.args[n-1].Words, arg.Words)
-			continue
-		}
-		c.args = append(c.args, arg)
+	program, words := agent.SplitProgram(argv)
+	// opencode ignores what follows "--".
+	if end := slices.Index(words, "--"); end >= 0 {
+		words = words[:end]
 	}
-	return c
+	return command{program: program, words: grammar().Yargs(words), launcher: len(program) > 1}
 }
 
-// unbundle spells -cm and -cs as two options, and leaves out what follows "--", which opencode ignores.
-func unbundle(words []string) []string {
-	var out []string
-	for _, word := range words {
-		switch word {
-		case "--":
-			return out
-		case "-cm", "-cs":
-			out = append(out, "-c", "-"+word[2:])
-		default:
-			out = append(out, word)
-		}
-	}
-	return out
-}
-
-// value is the last value of an option. A flag that is on has the value "true".
 func (c command) value(spellings ...string) string {
-	for _, arg := range slices.Backward(c.args) {
-		if slices.Contains(spellings, arg.Option) {
-			if len(arg.Values) == 0 {
-				return "true"
-			}
-			return arg.Values[0]
-		}
-	}
-	return ""
+	value, _ := grammar().Value(c.words, spellings...)
+	return value
 }
 
-func (c command) on(spellings ...string) bool { return c.value(spellings...) == "true" }
+func (c command) on(spellings ...string) bool { return grammar().On(c.words, spellings...) }
 
 // first is the subcommand or the project's folder, if there is either.
-func (c command) first() string {
-	for _, arg := range c.args {
-		if arg.Option == "" {
-			return arg.Words[0]
-		}
-	}
-	return ""
-}
+func (c command) first() string { return grammar().First(c.words) }
 
 func (c command) attaches() bool { return c.first() == "attach" }
 
 // Runs reports whether argv is opencode's interface, as the binary or as npm's launcher.
 func (Agent) Runs(argv []string) bool {
 	names := []string{"opencode", "opencode.exe", ".opencode", ".opencode-wrapped", "opencode-cli"}
-	if program, _ := agent.SplitProgram(argv); len(program) == 0 || !slices.Contains(names, filepath.Base(program[len(program)-1])) {
+	if !slices.Contains(names, filepath.Base(agent.ProgramPath(argv))) {
 		return false
 	}
 	c := parse(argv)
@@ -110,7 +74,7 @@ func (Agent) Runs(argv []string) bool {
 func (Agent) Fresh(argv []string) []string {
 	c := parse(argv)
 	fresh := slices.Clone(c.program)
-	for _, arg := range c.args {
+	for _, arg := range grammar().Split(c.words) {
 		isFolder := arg.Option == "--dir" && len(arg.Values) > 0 || arg.Option == "" && !c.attaches()
 		entered := isFolder && !c.launcher && !filepath.IsAbs(arg.Values[0])
 		if !entered && !slices.Contains([]string{"--prompt", "-c", "--continue", "-s", "--session", "--fork"}, arg.Option) {

@@ -45,9 +45,6 @@ type Span struct {
 // Blank reports whether the row shows no characters.
 func (l Line) Blank() bool { return strings.TrimSpace(l.Text) == "" }
 
-// Recycle does nothing.
-func (Screen) Recycle() {}
-
 // Parse reads a capture taken with or without -e. A style carries over from one
 // row to the next, because tmux prints only the changes.
 func Parse(capture string) Screen {
