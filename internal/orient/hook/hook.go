@@ -94,14 +94,14 @@ func (r Runner) Run(name Name, in Input) string {
 		_ = r.noteUsage(in) // the watcher notices usage that is missing or old
 		return ""
 	}
+	reported := in.SessionID
+	if r.Agent.SessionID != nil {
+		in.SessionID = r.Agent.SessionID(reported, in.Transcript)
+	}
 	ended := probe(func(context.Context) error { r.endRequests(name, in); return nil })
 	defer func() { _ = ended() }()
 	if in.Subagent {
 		return ""
-	}
-	reported := in.SessionID
-	if r.Agent.SessionID != nil {
-		in.SessionID = r.Agent.SessionID(reported, in.Transcript)
 	}
 	noted := probe(func(context.Context) error { return r.notePane(name, in) })
 	defer func() { _ = noted() }()
