@@ -7,7 +7,10 @@ import (
 )
 
 // Panes and OldSessions are the size of the night that BenchmarkLocate measures.
-const Panes, OldSessions = 100, 5000
+const (
+	Panes       = 100
+	OldSessions = 5000
+)
 
 // BenchmarkLocate finds the session of each of Panes processes, in a store that
 // setUp has filled with OldSessions others. Each round has a new store, so no
