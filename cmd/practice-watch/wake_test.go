@@ -15,6 +15,9 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
+// codeLine is a line of source, as it stands inside a JSON string.
+const codeLine = `\tif err := store.Put(\"bucket\", value); err != nil {\n`
+
 // wakeWorld is a home with a repository, and Claude Code's transcripts.
 type wakeWorld struct {
 	home, repo string
@@ -74,15 +77,14 @@ func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) strin
 		record("user", fmt.Sprintf(`"message":{"role":"user","content":[{"tool_use_id":"toolu_%d","type":"tool_result","content":"%s"}]},`+
 			`"toolUseResult":{"stdout":"%[2]s"}`, lines-1, output))
 	}
-	const code = `\tif err := store.Put(\"bucket\", value); err != nil {\n`
 	for turn := 0; written < size || turn == 0; turn++ {
 		record("user", `"message":{"role":"user","content":"Sort the buckets, please."}`)
 		respond(fmt.Sprintf(`{"type":"text","text":"I decided to keep bucket %d sorted. Let me read the store and run the tests."}`, turn))
 		if size == 0 {
 			break
 		}
-		tool("Read", `"file_path":"f1.go"`, strings.Repeat(code, 200))
-		tool("Edit", fmt.Sprintf(`"file_path":"%s/f%d.go","new_string":"%s"`, dir, turn%200, strings.Repeat(code, 20)), "Updated.")
+		tool("Read", `"file_path":"f1.go"`, strings.Repeat(codeLine, 200))
+		tool("Edit", fmt.Sprintf(`"file_path":"%s/f%d.go","new_string":"%s"`, dir, turn%200, strings.Repeat(codeLine, 20)), "Updated.")
 		tool("Bash", `"command":"go test ./... 2>&1"`, strings.Repeat(`ok  \texample.com/app/store\t0.012s\n`, 20))
 		if turn%50 == 0 {
 			tool("Bash", `"command":"git commit -am Sort"`, "[main 1a2b3c4] Sort")
@@ -91,8 +93,8 @@ func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) strin
 	}
 	if longLine > 0 {
 		fmt.Fprint(out, `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"long","content":"`)
-		for range longLine / len(code) {
-			fmt.Fprint(out, code)
+		for range longLine / len(codeLine) {
+			fmt.Fprint(out, codeLine)
 		}
 		fmt.Fprintln(out, `"}]}}`)
 		record("user", `"message":{"role":"user","content":"After the long line."}`)
@@ -111,32 +113,5 @@ func TestWakeReadsPastALongLine(t *testing.T) {
 	cmd.Env = w.env
 	if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(`(?m)^Last asked: "After the long line."`).Match(out) {
 		t.Errorf("%v\n%s", err, out)
-	}
-}
-
-// BenchmarkWake times the whole process against `git status` plus a `cat` of the transcript.
-func BenchmarkWake(b *testing.B) {
-	bin, w := testenv.Binary(b), newWakeWorld(b)
-	for i := range 5000 {
-		// One in fifty is an earlier session of the same repository.
-		dir := w.repo
-		if i%50 != 0 {
-			dir = fmt.Sprintf("%s/project%d", w.home, i%250)
-		}
-		w.write(b, dir, fmt.Sprint("other", i), 0, 0)
-	}
-	for _, c := range []struct {
-		name           string
-		size, longLine int
-	}{{"1MB", 1 << 20, 0}, {"100MB", 100 << 20, 0}, {"20MB-line", 1 << 20, 20 << 20}} {
-		b.Run(c.name, func(b *testing.B) {
-			path := w.write(b, w.repo, "wanted", c.size, c.longLine)
-			var peak float64
-			testenv.InTurns(b, func() { peak = max(peak, w.run(b, bin, "wake")) }, func() {
-				w.run(b, "git", "status")
-				w.run(b, "cat", path)
-			})
-			b.ReportMetric(peak, "peak-MB")
-		})
 	}
 }

@@ -198,8 +198,8 @@ func (t *translator) user(content gjson.Result, envelope transcript.Object) {
 		t.backgroundEnded(words)
 	case envelope.Get("isMeta").Bool(), origin != "" && origin != "human":
 	default:
-		// Text beside a tool's result is a hook's or a reminder.
-		if kind, text := typed(words); kind == agent.Interrupt || kind != agent.Note && len(t.events) == 0 {
+		// Text beside a tool's result is what a person added to their approval.
+		if kind, text := typed(words); kind != agent.Note {
 			t.add(kind, text)
 		}
 	}

@@ -141,7 +141,14 @@ func TestEvents(t *testing.T) {
 		"long":       {result(long, ""), ran(long, agent.Succeeded)},
 		"failed":     {result("Exit code 1", `,"is_error":true`), ran("Exit code 1", agent.Failed)},
 		"background": {result("Command running in background with ID: b1", ""), ran("Command running in background with ID: b1", agent.Unsettled)},
-		"refused":    {result(refusal, `,"is_error":true`), append(ran(refusal, agent.Failed), agent.Event{Kind: agent.Interrupt})},
+		"refused, with advice": {
+			result(refusal+" To tell you how to proceed, the user said:\nuse tabs\n\nNote: Pay attention.", `,"is_error":true`),
+			append(ran(refusal+" To tell you how to proceed, the user said:\nuse tabs\n\nNote: Pay attention.", agent.Failed),
+				agent.Event{Kind: agent.Interrupt}, agent.Event{Kind: agent.Prompt, Text: "use tabs"}),
+		},
+		"approved, with words": {result("a", `},{"type":"text","text":"and the tax"`), append(ran("a", agent.Succeeded), said(agent.Prompt, "and the tax")...)},
+		"a tool was loaded":    {result("a", `},{"type":"text","text":"Tool loaded."`), ran("a", agent.Succeeded)},
+		"refused":              {result(refusal, `,"is_error":true`), append(ran(refusal, agent.Failed), agent.Event{Kind: agent.Interrupt})},
 
 		"overloaded":    {apiError("API Error: 529 Overloaded", ""), said(agent.Failure, "API Error: 529 Overloaded")},
 		"login":         {apiError("Denied", `,"error":"authentication_failed"`), list{{Kind: agent.Failure, Text: "Denied", Cause: agent.Fatal}}},

@@ -101,7 +101,13 @@ func (t *translator) result(block gjson.Result) {
 		e.CancelsWake = e.WakesAt.IsZero()
 	}
 	if failed && wording.Starts(start, "The user doesn't want to", "[Request interrupted by user") {
+		_, advice, advised := strings.Cut(e.Text, "the user said:\n")
 		t.add(agent.Interrupt, "")
+		if advised {
+			// Claude Code may add a paragraph of its own.
+			advice, _, _ = strings.Cut(advice, "\n\nNote: ")
+			t.add(agent.Prompt, advice)
+		}
 	}
 }
 

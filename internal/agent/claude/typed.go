@@ -29,7 +29,7 @@ func typed(text string) (agent.Kind, string) {
 		return agent.Command, text
 	}
 	text = withoutInjected(text)
-	if text == "" || wording.Starts(text, "Stop hook feedback:", "Caveat: The messages below were generated",
+	if text == "" || text == "Tool loaded." || wording.Starts(text, "Stop hook feedback:", "Caveat: The messages below were generated",
 		"This session is being continued from a previous conversation", "Another Claude session sent a message") {
 		return agent.Note, ""
 	}

@@ -191,8 +191,8 @@ func (d *decoder) completedItem(item gjson.Result) {
 }
 
 func (d *decoder) prompt(message string) {
-	// An editor puts its open files and selection in front of what was typed.
-	if strings.HasPrefix(message, "# Context from my IDE") {
+	// An editor puts its open files, selection and attachments in front of what was typed.
+	if wording.Starts(strings.TrimSpace(message), "# Context from my IDE", "# Files mentioned by the user") {
 		if _, typed, found := strings.Cut(message, "## My request for Codex:"); found {
 			message = strings.TrimSpace(typed)
 		}

@@ -138,6 +138,16 @@ func TestSettingsAndUnknownTypes(t *testing.T) {
 	}
 }
 
+func TestAPromptLosesWhatAnEditorPutBeforeIt(t *testing.T) {
+	for _, lead := range []string{"# Context from my IDE setup:", "\n# Files mentioned by the user:"} {
+		var d decoder
+		d.prompt(lead + "\n\n## plan.md: /a/plan.md\n\n## My request for Codex:\nfix it\n")
+		if len(d.events) != 1 || d.events[0].Text != "fix it" {
+			t.Errorf("after %q: got %+v", lead, d.events)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	for _, name := range []string{"legacy", "paginated"} {
 		data, err := os.ReadFile("testdata/" + name + ".jsonl")

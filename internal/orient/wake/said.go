@@ -105,7 +105,8 @@ func (s *said) compaction(summary string) {
 func (s *said) fill(summary *Summary) {
 	for _, p := range s.promises {
 		summary.LooseEnds = append(summary.LooseEnds, LooseEnd{*shown(p.Quote), p.Stopped})
-		if !p.Stopped && summary.Next.Request == nil && p.Seq == summary.LastReply.Seq {
+		// A promise with no mark often waits for something that the record does not show.
+		if len(p.marks) > 0 && !p.Stopped && summary.Next.Request == nil && p.Seq == summary.LastReply.Seq {
 			summary.Next.Promise = shown(p.Quote)
 		}
 	}

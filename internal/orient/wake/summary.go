@@ -142,7 +142,7 @@ type Change struct {
 }
 
 // Next is a request that has no answer yet, the newest failure that nobody ran
-// again, and a promise with which the last reply ended its turn.
+// again, and a test, commit, push or docs edit that the last reply promised.
 type Next struct {
 	Request *Quote `json:"request,omitempty"`
 	Failure *Run   `json:"failure,omitempty"`

@@ -77,7 +77,7 @@ func (s Step) Judge(line []Step, end Ending) Verdict {
 	}
 	testFailed, compileFailed := testFailure.MatchString(output), compileError.MatchString(output)
 	anyPassed := testsPassed.MatchString(output) || somePassed.MatchString(output)
-	taskFailed := !Has(line, Lint) && taskFailure.MatchString(output)
+	taskFailed := taskFailure.MatchString(output)
 	at := slices.IndexFunc(line, func(other Step) bool { return other.Source == s.Source })
 	// The status is this step's own if nothing else in the line could have set it.
 	ownStatus := end.Status == Failed && s.Seen.Fails && !slices.ContainsFunc(line, func(other Step) bool { return other.Seen.Fails && other.Source != s.Source })
@@ -87,8 +87,11 @@ func (s Step) Judge(line []Step, end Ending) Verdict {
 		return NotBegun
 	case s.Job == Build && Has(line[at:], Test) && (testFailed || anyPassed) && !compileFailed:
 		return Passed
-	case ownStatus, compileFailed, taskFailed, testFailed && s.Job == Test:
+	case ownStatus, compileFailed, taskFailed && !Has(line, Lint), testFailed && s.Job == Test:
 		return Failed
+	// The linter may have failed, and kept the rest from running.
+	case taskFailed && !anyPassed:
+		return Unknown
 	case s.showsPass(end):
 		return Passed
 	}
