@@ -126,6 +126,25 @@ func Active(ctx context.Context, form Form) (bool, error) {
 	return err == nil, nil
 }
 
+// BootState says what a reboot needs for passes to start with nobody logged in.
+type BootState struct {
+	// Enabled is whether the user's manager starts the installed form.
+	Enabled bool
+	// Lingering is whether that manager starts at boot.
+	Lingering bool
+}
+
+// Boot asks systemd. Whatever it cannot find out is false.
+func Boot(ctx context.Context) BootState {
+	state := BootState{Lingering: Lingering(ctx)}
+	if form := Installed(); form != None {
+		// The exit status would not do: it is also 0 for a unit that is enabled only until the next boot.
+		said, _ := run(ctx, askTimeout, "systemctl", "--user", "is-enabled", form.Unit())
+		state.Enabled = said == "enabled"
+	}
+	return state
+}
+
 // Lingering reports whether this user's services outlive their last login.
 func Lingering(ctx context.Context) bool {
 	// loginctl fails for a user who is neither logged in nor lingering.

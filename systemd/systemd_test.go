@@ -62,7 +62,7 @@ func TestSystemdReadsTheUnitsAsMeant(t *testing.T) {
 			t.Errorf("%s: %s", c.folder, said)
 		}
 		dump := verify("debug")
-		for _, want := range []string{"Environment: PATH=" + dir + ":/bin\n", c.shown + "\n"} {
+		for _, want := range []string{"Environment: PATH=" + dir + ":/bin\n", c.shown + "\n", "KillMode: process\n"} {
 			if !strings.Contains(dump, want) {
 				t.Errorf("%s: systemd did not read %q from\n%s", c.folder, want, files[0].Text)
 			}
@@ -162,6 +162,41 @@ func TestActive(t *testing.T) {
 		t.Setenv("FAIL", fail)
 		if active, err := Active(t.Context(), Timer); active != want || errors.Is(err, ErrNoManager) != (fail == "*") {
 			t.Errorf("%s: %v, %v", fail, active, err)
+		}
+	}
+}
+
+func TestBoot(t *testing.T) {
+	standIn(t)
+	install(t, Timer)
+	home := os.Getenv("HOME")
+	for _, c := range []struct {
+		unit, linger string
+		want         BootState
+	}{
+		{"enabled", "yes", BootState{Enabled: true, Lingering: true}},
+		{"enabled", "no", BootState{Enabled: true}},
+		{"enabled-runtime", "yes", BootState{Lingering: true}},
+		{"disabled", "no", BootState{}},
+	} {
+		write(t, filepath.Join(home, "systemctl"), "#!/bin/sh\n[ \"$*\" = '--user is-enabled practice-watch.timer' ] && echo "+c.unit)
+		write(t, filepath.Join(home, "loginctl"), "#!/bin/sh\necho Linger="+c.linger)
+		if got := Boot(t.Context()); got != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestEachFormStartsWithItsManager(t *testing.T) {
+	for form, wants := range map[Form][]string{Timer: {"WantedBy=timers.target", "OnActiveSec=1s"}, Resident: {"WantedBy=default.target"}} {
+		files, err := Files(form, "/bin/pw", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range wants {
+			if unit := files[len(files)-1]; unit.Path != form.Path() || !strings.Contains(unit.Text, "\n"+want+"\n") {
+				t.Errorf("%s lacks %s", unit.Path, want)
+			}
 		}
 	}
 }

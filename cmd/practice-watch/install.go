@@ -88,7 +88,7 @@ func installSystemd(ctx context.Context, resident, show bool, binary string) err
 	}
 	fmt.Printf("installed and started %s; its log: journalctl --user -t practice-watch\n", form.Unit())
 	if !systemd.Lingering(ctx) {
-		warn("lingering is off, so the watcher stops when you log out: run `loginctl enable-linger`")
+		warn("lingering is off, so the watcher stops when you log out, and does not start at boot: run `loginctl enable-linger`")
 	}
 	return nil
 }

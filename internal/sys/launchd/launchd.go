@@ -60,7 +60,7 @@ func Plist(resident bool, binary string, env []string) (string, error) {
 	}
 	args, schedule := "<string>run</string><string>--resident</string>", "<key>KeepAlive</key><true/>"
 	if !resident {
-		args, schedule = "<string>pass</string><string>--apply</string>", "<key>StartInterval</key><integer>300</integer>"
+		args, schedule = "<string>pass</string><string>--apply</string>", everyFiveMinutes()
 		env = append([]string{"WATCH_STAY_MIN=5"}, env...)
 	}
 	var variables strings.Builder
@@ -69,6 +69,15 @@ func Plist(resident bool, binary string, env []string) (string, error) {
 		fmt.Fprintf(&variables, "\t\t<key>%s</key><string>%s</string>\n", escape(key), escape(value))
 	}
 	return fmt.Sprintf(plist, Label, escape(binary), args, &variables, schedule, escape(Log())), nil
+}
+
+// everyFiveMinutes goes by the calendar, which fires on waking. StartInterval drops a tick that falls in sleep.
+func everyFiveMinutes() string {
+	var ticks strings.Builder
+	for minute := 0; minute < 60; minute += 5 {
+		fmt.Fprintf(&ticks, "\t\t<dict><key>Minute</key><integer>%d</integer></dict>\n", minute)
+	}
+	return "<key>StartCalendarInterval</key>\n\t<array>\n" + ticks.String() + "\t</array>"
 }
 
 // Read undoes Plist: it finds the binary, its PATH and the form. What the text does not say is empty.

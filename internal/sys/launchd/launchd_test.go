@@ -2,6 +2,7 @@ package launchd
 
 import (
 	"encoding/xml"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,23 @@ func TestPathsStayText(t *testing.T) {
 		if err := xml.Unmarshal([]byte(text), &read); err != nil || !slices.Equal(append(read.Args, read.Env...), want) {
 			t.Errorf("%v, %q", err, read)
 		}
+	}
+}
+
+func TestTheTimerGoesByTheCalendarAndReadsBack(t *testing.T) {
+	text, err := Plist(false, "/bin/pw", []string{"PATH=/bin"})
+	var read struct {
+		Keys    []string `xml:"dict>key"`
+		Minutes []int    `xml:"dict>array>dict>integer"`
+	}
+	if err := errors.Join(err, xml.Unmarshal([]byte(text), &read)); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Contains(read.Keys, "StartCalendarInterval") || !slices.Equal(read.Minutes, []int{0, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55}) {
+		t.Error(read)
+	}
+	if binary, path, resident := Read(text); binary != "/bin/pw" || path != "/bin" || resident {
+		t.Error(binary, path, resident)
 	}
 }
 

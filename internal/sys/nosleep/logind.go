@@ -35,21 +35,24 @@ func askLogind(ctx context.Context, ask func(dbus.BusObject) error) error {
 // inhibit asks first for a lock on sleep, since desktops suspend by their own
 // idle timers, which a lock on idle does not stop. A remote login is allowed
 // only the lock on idle.
-func inhibit(ctx context.Context, why string) (release func(), err error) {
+func inhibit(ctx context.Context, why string) (hold, error) {
 	var fd dbus.UnixFD
-	err = askLogind(ctx, func(logind dbus.BusObject) (err error) {
-		for _, what := range []string{"sleep", "idle"} {
-			if err = logind.CallWithContext(ctx, manager+".Inhibit", 0, what, "practice-watch", why, "block").Store(&fd); err == nil {
-				break
-			}
+	var lock Lock
+	err := askLogind(ctx, func(logind dbus.BusObject) (err error) {
+		take := func(what string) error {
+			return logind.CallWithContext(ctx, manager+".Inhibit", 0, what, "practice-watch", why, "block").Store(&fd)
+		}
+		lock, err = LogindSleep, take("sleep")
+		if err != nil {
+			lock, err = LogindIdle, take("idle")
 		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return hold{}, err
 	}
 	syscall.CloseOnExec(int(fd)) // a child that held it would keep the machine awake after us
-	return func() { _ = syscall.Close(int(fd)) }, nil
+	return hold{lock, func() { _ = syscall.Close(int(fd)) }}, nil
 }
 
 func logindSleeps(ctx context.Context) (how Sleep, sleeps bool, err error) {

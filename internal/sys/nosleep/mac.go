@@ -11,15 +11,15 @@ import (
 )
 
 // caffeinate's -w ends it with this process, however that ends.
-func caffeinate() (release func(), err error) {
+func caffeinate(context.Context, string) (hold, error) {
 	cmd := exec.Command("caffeinate", "-i", "-w", strconv.Itoa(os.Getpid()))
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return hold{}, err
 	}
-	return func() {
+	return hold{Caffeinate, func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-	}, nil
+	}}, nil
 }
 
 // macSleeps reads the line " sleep 10" or " sleep 1 (sleep prevented by …)".

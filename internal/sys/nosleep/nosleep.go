@@ -15,20 +15,64 @@ import (
 // timeout bounds each call, so that a hung bus never holds up the watcher.
 const timeout = 3 * time.Second
 
+// Lock is one way to keep the machine awake.
+type Lock string
+
+// The locks. LogindIdle alone does not stop a desktop's own timer.
+const (
+	LogindSleep Lock = "logind's lock on sleep"
+	LogindIdle  Lock = "logind's lock on idle"
+	Desktop     Lock = "the desktop's inhibitor"
+	Caffeinate  Lock = "caffeinate"
+)
+
+type hold struct {
+	lock    Lock
+	release func()
+}
+
+// takeAll takes every lock that it can, and fails only if it gets none.
+func takeAll(why string) (holds []hold, err error) {
+	ways := []func(context.Context, string) (hold, error){inhibit, inhibitDesktop}
+	if runtime.GOOS == "darwin" {
+		ways = []func(context.Context, string) (hold, error){caffeinate}
+	}
+	var failures []string
+	for _, take := range ways {
+		ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		h, err := take(ctx, why)
+		cancel()
+		if err != nil {
+			failures = append(failures, err.Error())
+			continue
+		}
+		holds = append(holds, h)
+	}
+	if len(holds) == 0 {
+		return nil, fmt.Errorf("cannot hold off sleep: %s", strings.Join(failures, "; "))
+	}
+	return holds, nil
+}
+
 // Hold keeps the machine awake until release is called or this process ends.
 // release is never nil, and may be called more than once.
 func Hold(why string) (release func(), err error) {
-	if runtime.GOOS == "darwin" {
-		release, err = caffeinate()
-	} else {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout)
-		defer cancel()
-		release, err = inhibit(ctx, why)
+	holds, err := takeAll(why)
+	return sync.OnceFunc(func() {
+		for _, h := range holds {
+			h.release()
+		}
+	}), err
+}
+
+// Try takes the locks that Hold would, drops them at once, and lists those that it got.
+func Try() (held []Lock, err error) {
+	holds, err := takeAll("trying the lock")
+	for _, h := range holds {
+		h.release()
+		held = append(held, h.lock)
 	}
-	if err != nil {
-		return func() {}, fmt.Errorf("cannot hold off sleep: %w", err)
-	}
-	return sync.OnceFunc(release), nil
+	return held, err
 }
 
 // Sleep is a setting that puts an idle machine to sleep.

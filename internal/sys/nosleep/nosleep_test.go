@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -37,6 +39,7 @@ func privateLogind(t *testing.T) *dbus.Conn {
 	address, err := bufio.NewReader(out).ReadString('\n')
 	check(t, err)
 	t.Setenv("DBUS_SYSTEM_BUS_ADDRESS", strings.TrimSpace(address))
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", strings.TrimSpace(address))
 	bus, err := dbus.Connect(strings.TrimSpace(address))
 	check(t, err)
 	t.Cleanup(func() { bus.Close() })
@@ -66,7 +69,7 @@ func TestTheLockIsHeldUntilReleased(t *testing.T) {
 			asked <- strings.Join([]string{what, who, why, mode}, " ")
 			return dbus.UnixFD(fd), nil
 		}}, logindPath, manager))
-		release, err := inhibit(t.Context(), "work")
+		held, err := inhibit(t.Context(), "work")
 		check(t, err)
 		if got := <-asked; got != want {
 			t.Error(got)
@@ -80,11 +83,61 @@ func TestTheLockIsHeldUntilReleased(t *testing.T) {
 		if _, err := watch.Read(make([]byte, 1)); !os.IsTimeout(err) {
 			t.Fatalf("the lock is not held: %v", err)
 		}
-		release()
+		held.release()
 		check(t, watch.SetDeadline(time.Now().Add(30*time.Second)))
 		if _, err := watch.Read(make([]byte, 1)); err != io.EOF {
 			t.Fatalf("the lock is still held: %v", err)
 		}
+	}
+}
+
+// A desktop keeps an inhibitor for as long as the caller stays on the bus.
+func TestTheDesktopIsAskedTooAndTryLeavesNothingHeld(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("macOS has caffeinate")
+	}
+	type call struct{ caller, words string }
+	calls := make(chan call, 2)
+	for _, desktop := range []struct {
+		name, path, iface, want string
+		inhibit                 any
+	}{
+		{"org.gnome.SessionManager", "/org/gnome/SessionManager", "org.gnome.SessionManager", "practice-watch 0 work 4",
+			func(from dbus.Sender, app string, window uint32, why string, flags uint32) (uint32, *dbus.Error) {
+				calls <- call{string(from), fmt.Sprintf("%s %d %s %d", app, window, why, flags)}
+				return 1, nil
+			}},
+		{"org.freedesktop.PowerManagement", "/org/freedesktop/PowerManagement/Inhibit", "org.freedesktop.PowerManagement.Inhibit", "practice-watch work",
+			func(from dbus.Sender, app, why string) (uint32, *dbus.Error) {
+				calls <- call{string(from), app + " " + why}
+				return 1, nil
+			}},
+	} {
+		bus := privateLogind(t) // which refuses every lock
+		if held, err := Try(); err == nil {
+			t.Fatalf("with nobody to ask, Try held %v", held)
+		}
+		_, err := bus.RequestName(desktop.name, 0)
+		check(t, err)
+		check(t, bus.ExportMethodTable(map[string]any{"Inhibit": desktop.inhibit}, dbus.ObjectPath(desktop.path), desktop.iface))
+		onBus := func(caller string) (on bool) {
+			check(t, bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, caller).Store(&on))
+			return on
+		}
+
+		release, err := Hold("work")
+		check(t, err)
+		holder := <-calls
+		if held, err := Try(); err != nil || !slices.Equal(held, []Lock{Desktop}) {
+			t.Fatal(held, err)
+		}
+		trier := <-calls
+		testenv.Eventually(t, "Try to let go", func() bool { return !onBus(trier.caller) })
+		if holder.words != desktop.want || !onBus(holder.caller) {
+			t.Errorf("asked %q, still held: %v", holder.words, onBus(holder.caller))
+		}
+		release()
+		testenv.Eventually(t, "the release", func() bool { return !onBus(holder.caller) })
 	}
 }
 
@@ -94,6 +147,7 @@ func TestABusThatNeverAnswersIsAnError(t *testing.T) {
 	check(t, err)
 	defer mute.Close()
 	t.Setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path="+home+"/bus")
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+home+"/bus")
 	t.Setenv("PATH", home) // so that macOS has no caffeinate either
 	release, err := Hold("work")
 	if release(); err == nil {
@@ -150,14 +204,14 @@ func TestMacSleeps(t *testing.T) {
 
 func TestCaffeinateEndsOnRelease(t *testing.T) {
 	dir := program(t, "caffeinate", `echo $$ "$@" >"${0%/*}/started"; exec sleep 100`)
-	release, err := caffeinate()
+	held, err := caffeinate(t.Context(), "")
 	check(t, err)
 	var started []byte
 	testenv.Eventually(t, "caffeinate", func() bool {
 		started, _ = os.ReadFile(filepath.Join(dir, "started"))
 		return len(started) > 0
 	})
-	release()
+	held.release()
 	number, args, _ := strings.Cut(string(started), " ")
 	if pid, _ := strconv.Atoi(number); syscall.Kill(pid, 0) == nil || args != fmt.Sprintln("-i -w", os.Getpid()) {
 		t.Fatalf("%q", started)
