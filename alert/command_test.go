@@ -45,6 +45,35 @@ func TestTheCommandGetsTheMessageOnceAndAsText(t *testing.T) {
 	}
 }
 
+func TestTheCommandLearnsWhatTheAlertIsAboutEvenOnARetry(t *testing.T) {
+	t.Chdir(newHome(t))
+	s := newSender(t, "WATCH_SILENT_HOURS", "23-7", "WATCH_ALERT_CMD",
+		`test -e up && echo "$WATCH_ALERT_CODE|$WATCH_ALERT_LEVEL|$WATCH_ALERT_PANE|$WATCH_ALERT_PROJECT" >>out`)
+	postAt := func(hour int, alerts ...Alert) {
+		s.now = func() time.Time { return time.Date(2026, 8, 5, hour, 0, 0, 0, time.Local) }
+		s.Post(t.Context(), alerts, nil)
+	}
+	postAt(2, Alert{Code: "dialog", Pane: "%3 main:1", Project: "$(my)\x00 shop"})
+	write(t, "up", "")
+	postAt(3, Alert{Code: "done", Quiet: true})
+	postAt(9, Alert{Code: "stall"})
+	if got, _ := os.ReadFile("out"); string(got) != "dialog|silent|%3|$(my) shop\ndone|notice||\nstall|alert||\n" {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestTheTestFailsACommandThatNeverReadsTheMessage(t *testing.T) {
+	newHome(t)
+	for command, reads := range map[string]bool{
+		`echo`: true, `echo "$1" | cat`: true, "true # first\necho \"${1}\"": true, `true; echo "$@"`: true,
+		`echo | cat`: false, `true && echo '$1'`: false, `true; echo \$1`: false, `echo # "$1"`: false,
+	} {
+		if c := newSender(t, "WATCH_ALERT_CMD", command).Test(t.Context()); strings.Contains(c[0].Failure, "never reads") == reads {
+			t.Errorf("%s: %+v", command, c)
+		}
+	}
+}
+
 func TestAFailedCommandIsNamedWithoutItsWordsOrOutput(t *testing.T) {
 	newHome(t)
 	s := newSender(t, "WATCH_ALERT_CMD", "no-such-program-hunter2")

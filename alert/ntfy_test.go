@@ -3,48 +3,26 @@ package alert
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/practice-watch/practice-watch/internal/sys/web"
-	"github.com/practice-watch/practice-watch/internal/test/testenv"
+	"github.com/practice-watch/practice-watch/internal/test/phones"
 )
 
 func TestARealNtfyServer(t *testing.T) {
-	// A Python client goes by the same name.
-	if help, _ := exec.Command("ntfy", "--help").Output(); !strings.Contains(string(help), "Run the ntfy server") {
-		t.Skip("the ntfy server is not on PATH; conda-forge has it")
-	}
-	home := newHome(t)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := free.Addr().String()
-	free.Close()
+	newHome(t)
+	server := phones.NewNtfy(t)
+	server.Stop()
+	address := server.Address
 	s := newSender(t, "WATCH_ALERT_URL", fmt.Sprintf("http://%s/plain,ntfy://%[1]s/library?scheme=http&tags=a,b", address))
 	first := Alert{Host: "alecto", Project: "café", Pane: "%3", What: "**done**\r\nX-Email: a@b", Quiet: true}
 	if taken, problems := s.Post(t.Context(), []Alert{first}, nil); !taken || len(problems) != 2 {
 		t.Fatalf("with the server down: %v, %v", taken, problems)
 	}
 
-	config := filepath.Join(home, "server.yml")
-	write(t, config, "listen-http: "+address+"\n")
-	server := exec.CommandContext(t.Context(), "ntfy", "serve", "--config", config)
-	server.Env = []string{"HOME=" + home}
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	testenv.Eventually(t, "ntfy", func() bool {
-		_, err := web.Open(t.Context(), http.MethodGet, "http://"+address+"/v1/health", nil, nil)
-		return err == nil
-	})
+	server.Start()
 	if problems := post(t, s, "blocked"); problems != nil || s.Pending() != 0 {
 		t.Fatal(problems)
 	}

@@ -5,17 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
+	"github.com/nicholas-fedor/shoutrrr/pkg/services/specialized/generic"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
 	"github.com/practice-watch/practice-watch/internal/state/settings"
@@ -157,11 +158,11 @@ func toService(ctx context.Context, name string, u *url.URL, m message) error {
 			// The library sends a message as an attachment, which no notification shows. A title it sends as the text.
 			return service.Send("", &types.Params{"title": strings.TrimSpace(service.Config.Title + "\n" + m.text)})
 		case *ntfy.Service:
-			deadline, _ := ctx.Deadline()
-			service.SetHTTPClient(ntfyClient(service.Config, time.Until(deadline)))
-			if priority := ntfyPriority(u, m); priority != "" {
-				return service.Send(m.text, &types.Params{"priority": priority})
-			}
+			return toNtfy(ctx, service, u, m)
+		case *generic.Service:
+			return refusals.restore(u.Host, service.Send(m.text, &types.Params{}))
+		case interface{ GetHTTPClient() *http.Client }:
+			tame(service.GetHTTPClient())
 		}
 		return service.Send(m.text, params(name, m.level != loud))
 	})

@@ -95,7 +95,7 @@ var hosted = []struct{ url, endpoint, loud, quiet string }{
 		`"message_thread_id":9`, `"disable_notification":true`},
 	{"https://api.telegram.org/bot12345:" + token + "/sendMessage?chat_id=7", "https://api.telegram.org/bot12345:" + token + "/sendMessage",
 		`"chat_id":"7"`, `"disable_notification":true`},
-	{"https://hooks.slack.com/services/" + slackPath, "https://hooks.slack.com/services/" + slackPath, `\u0026lt;!channel\u0026gt;`, ""},
+	{"https://hooks.slack.com/services/" + slackPath, "https://hooks.slack.com/services/" + slackPath, "{\"text\":\"`[practice-watch] @\u200beveryone " + `\u0026lt;!channel\u0026gt;`, ""},
 	{"https://discord.com/api/webhooks/42/" + token, "https://discord.com/api/webhooks/42/" + token, "'code' *bold*`", ""},
 	{"https://chat.googleapis.com/v1/spaces/x/messages?key=k&token=" + token, "https://chat.googleapis.com/v1/spaces/x/messages?key=k&token=" + token,
 		"'code' *bold*`", ""},
@@ -164,6 +164,7 @@ func TestNoFailureOfOnesOwnServerIsSwallowedOrLeaksAToken(t *testing.T) {
 			if r.URL.Path != "/login" {
 				http.Redirect(w, r, "/login", http.StatusFound)
 			}
+			fmt.Fprint(w, "{}")
 		},
 		"hangs up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {

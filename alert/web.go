@@ -15,18 +15,51 @@ import (
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/push/ntfy"
+	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 
 	"github.com/practice-watch/practice-watch/internal/sys/web"
 )
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" }
 
-// tameLibrary changes the default client and transport, which shoutrrr's services
-// share, so that they too refuse a redirect and show a Retry-After.
+// tameLibrary changes the default transport and client, which most of shoutrrr's services use.
 var tameLibrary = sync.OnceFunc(func() {
-	http.DefaultClient.CheckRedirect = web.CheckRedirect
-	http.DefaultTransport = web.Patient{Next: http.DefaultTransport}
+	http.DefaultTransport = web.Strict{Next: http.DefaultTransport}
+	http.DefaultClient.Transport = &refusals
 })
+
+// refusalLog is a transport that keeps each host's last refusal. The library's
+// generic webhook flattens its errors to text, and a Retry-After would be lost.
+type refusalLog struct{ byHost sync.Map }
+
+var refusals refusalLog
+
+func (l *refusalLog) RoundTrip(request *http.Request) (*http.Response, error) {
+	l.byHost.Delete(request.URL.Host)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if refusal, ok := errors.AsType[web.Refusal](err); ok {
+		l.byHost.Store(request.URL.Host, refusal)
+	}
+	return response, err
+}
+
+// restore gives back the refusal behind a flattened error.
+func (l *refusalLog) restore(host string, err error) error {
+	last, _ := l.byHost.Load(host)
+	if refusal, ok := last.(web.Refusal); ok && err != nil {
+		return refusal
+	}
+	return err
+}
+
+// tame mends a client that a service built for itself, which follows every redirect and knows no proxy.
+func tame(client *http.Client) *http.Client {
+	if own, ok := client.Transport.(*http.Transport); ok {
+		own.Proxy, own.DisableKeepAlives = http.ProxyFromEnvironment, true // it serves one message
+		client.Transport = web.Strict{Next: own}
+	}
+	return client
+}
 
 // toWebhook posts the message as plain text, which is also how ntfy takes it.
 func toWebhook(ctx context.Context, u *url.URL, m message) error {
@@ -50,13 +83,15 @@ func ntfyPriority(u *url.URL, m message) string {
 	return "high"
 }
 
-// ntfyClient replaces shoutrrr's own, which follows every redirect and knows no proxy.
-func ntfyClient(config *ntfy.Config, timeout time.Duration) *http.Client {
-	if !config.DisableTLSVerification {
-		return &http.Client{CheckRedirect: web.CheckRedirect, Timeout: timeout}
+func toNtfy(ctx context.Context, service *ntfy.Service, u *url.URL, m message) error {
+	deadline, _ := ctx.Deadline()
+	own := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: service.Config.DisableTLSVerification}}
+	service.SetHTTPClient(tame(&http.Client{Transport: own, Timeout: time.Until(deadline)}))
+	params := types.Params{}
+	if priority := ntfyPriority(u, m); priority != "" {
+		params["priority"] = priority
 	}
-	trusting := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	return &http.Client{CheckRedirect: web.CheckRedirect, Timeout: timeout, Transport: web.Patient{Next: trusting}}
+	return service.Send(m.text, &params)
 }
 
 // toTelegram does not use shoutrrr's Send, which reports success whenever the

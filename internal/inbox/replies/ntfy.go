@@ -36,8 +36,6 @@ type ntfy struct {
 	server            *url.URL
 	login             *url.Userinfo
 	topic, replyTopic string
-	// lastRead is the id of the last message, from which a new connection goes on.
-	lastRead string
 }
 
 // NewNtfy makes topics that nobody can guess. It returns the value for WATCH_PHONE,
@@ -137,7 +135,7 @@ func (n *ntfy) receive(ctx context.Context, each func(incoming)) error {
 	silence := time.AfterFunc(ntfySilence, func() { cancel(errors.New("the server has gone silent")) })
 	defer silence.Stop()
 	address := n.server.JoinPath(n.topic+","+n.replyTopic, "json")
-	address.RawQuery = url.Values{"since": {cmp.Or(n.lastRead, "all")}}.Encode()
+	address.RawQuery = "since=all" // a message that was acted on is known by its id
 	stream, err := web.Open(ctx, http.MethodGet, address.String(), n.header(), nil)
 	if err != nil {
 		return err
@@ -150,11 +148,8 @@ func (n *ntfy) receive(ctx context.Context, each func(incoming)) error {
 		}
 		silence.Reset(ntfySilence)
 		var m ntfyMessage
-		if json.Unmarshal(line, &m) != nil || m.Event != "message" {
-			continue
-		}
-		n.lastRead = m.ID
-		if m.Title == "" { // ours have a title, and may start with an agent's words
+		// Our own messages have a title. They may start with an agent's words.
+		if json.Unmarshal(line, &m) == nil && m.Event == "message" && m.Title == "" {
 			each(typed(m.ID, m.Message))
 		}
 	}

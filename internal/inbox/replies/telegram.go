@@ -56,7 +56,7 @@ func (t *telegram) secrets() []string {
 }
 
 func (t *telegram) bot(options ...bot.Option) (*bot.Bot, error) {
-	client := &http.Client{CheckRedirect: web.CheckRedirect, Timeout: longPoll + tellTimeout}
+	client := &http.Client{Transport: web.Strict{}, Timeout: longPoll + tellTimeout}
 	return bot.New(t.token, append(options, bot.WithServerURL(t.server), bot.WithSkipGetMe(), bot.WithHTTPClient(longPoll, client))...)
 }
 

@@ -1,7 +1,10 @@
 package settings
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +64,56 @@ func TestABadLineIsNamedButNotQuoted(t *testing.T) {
 	for _, line := range []string{`WATCH_ALERT_URL="ntfy://s3cret`, "s3cret", `WATCH_ALERT_CMD="/my tools/s3cret" --loud "$1"`} {
 		if s, _, err := load(t, "\n"+line); err == nil || !strings.Contains(err.Error(), ".env:2:") || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %+v, %v", line, s, err)
+		}
+	}
+}
+
+func TestSetKeepsTheOtherLinesAndALinkAndMakesTheFilePrivate(t *testing.T) {
+	_, _, _ = load(t, "")
+	target := filepath.Join(t.TempDir(), "dotfile")
+	before := "\uFEFF# mine\r\nexport watch_phone = \"old\"\r\nWATCH_ALERT_CMD='say \"$1\"'\r\nbroken line"
+	if err := errors.Join(os.WriteFile(target, []byte(before), 0o644), os.Remove(Path()), os.Symlink(target, Path())); err != nil {
+		t.Fatal(err)
+	}
+	const kept, value = "# mine\nWATCH_ALERT_CMD='say \"$1\"'\nbroken line\n", "x://:a$b@h/t?c=1&d=2#e"
+	for _, step := range [][2]string{{value, kept + "WATCH_PHONE='" + value + "'\n"}, {"", kept}} {
+		err := Set("WATCH_PHONE", step[0])
+		if got, _ := os.ReadFile(target); err != nil || string(got) != step[1] || Lookup("WATCH_PHONE") != step[0] {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o600 {
+		t.Error(info.Mode(), err)
+	}
+	if Set("WATCH_PHONE", "a'\nWATCH_ALERT_CMD='evil") == nil {
+		t.Error("a value added a line")
+	}
+}
+
+func TestATypoCostsOnlyItsOwnSetting(t *testing.T) {
+	s, _, err := load(t, "WATCH_QUIET_MIN=soon\nWATCH_SILENT_HOURS=night\nWATCH_CHECK=make test\n")
+	if err == nil || s.Quiet.Duration != 30*time.Minute || s.SilentHours != (Hours{}) || s.Check != "make test" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestHours(t *testing.T) {
+	for text, want := range map[string]string{
+		"23-7": "23:00 00:00 06:59", "11pm – 7AM": "23:00 00:00 06:59", "22:30-06:45": "22:59 23:00 00:00", "0-7": "00:00 06:59", "13-24": "22:59 23:00",
+	} {
+		var hours Hours
+		err := hours.UnmarshalText([]byte(text))
+		inside := slices.DeleteFunc([]string{"22:59", "23:00", "00:00", "06:59", "07:00"}, func(clock string) bool {
+			at, _ := time.Parse("15:04", clock)
+			return !hours.Contains(at)
+		})
+		if got := strings.Join(inside, " "); err != nil || got != want {
+			t.Errorf("%s: holds %s, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"23", "7-7", "25-7", "23-7-9", "-"} {
+		if new(Hours).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%s was taken", text)
 		}
 	}
 }

@@ -46,17 +46,33 @@ func refusal(response *http.Response) Refusal {
 	return r
 }
 
-// CheckRedirect refuses a 301 or 302 after a POST. Go would repeat it as a GET
-// with no body, and call the 200 of a login page a delivery.
-func CheckRedirect(next *http.Request, via []*http.Request) error {
-	if next.Method != via[0].Method || len(via) >= 10 {
-		return refusal(next.Response)
-	}
-	return nil
+// Strict is a transport that makes a Refusal of two answers which clients mishandle.
+// One carries Retry-After, which libraries hide. The other is a 301, 302 or 303
+// after a POST: Go would repeat that as a GET with no body, and call the 200 of a
+// login page a delivery.
+type Strict struct {
+	// Next is the default transport if it is nil.
+	Next http.RoundTripper
 }
 
-// Client follows only the redirects that keep a request whole.
-var Client = &http.Client{CheckRedirect: CheckRedirect}
+// RoundTrip implements http.RoundTripper.
+func (s Strict) RoundTrip(request *http.Request) (*http.Response, error) {
+	next := s.Next
+	if next == nil {
+		next = http.DefaultTransport
+	}
+	response, err := next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	status := response.StatusCode
+	losesBody := request.Method != http.MethodGet && status >= http.StatusMovedPermanently && status <= http.StatusSeeOther
+	if losesBody || status >= http.StatusBadRequest && response.Header.Get("Retry-After") != "" {
+		response.Body.Close()
+		return nil, refusal(response)
+	}
+	return response, nil
+}
 
 // Open makes a request and returns the answer's body. Any status but 2xx is a Refusal.
 func Open(ctx context.Context, method, address string, header http.Header, body []byte) (io.ReadCloser, error) {
@@ -68,7 +84,7 @@ func Open(ctx context.Context, method, address string, header http.Header, body 
 		request.Header = header.Clone()
 	}
 	request.Header.Set("User-Agent", "practice-watch")
-	response, err := Client.Do(request)
+	response, err := (&http.Client{Transport: Strict{}}).Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -87,18 +103,4 @@ func Post(ctx context.Context, address string, header http.Header, body []byte) 
 	}
 	answer.Close()
 	return nil
-}
-
-// Patient is a transport for libraries that hide the headers of an answer. It
-// turns a refusal that carries Retry-After into a Refusal.
-type Patient struct{ Next http.RoundTripper }
-
-// RoundTrip implements http.RoundTripper.
-func (p Patient) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := p.Next.RoundTrip(request)
-	if err == nil && response.StatusCode >= http.StatusBadRequest && response.Header.Get("Retry-After") != "" {
-		response.Body.Close()
-		return nil, refusal(response)
-	}
-	return response, err
 }
