@@ -14,10 +14,15 @@ const (
 	// which is most of a record, may be left out. The calls and results of the
 	// session's subagents are woven in, and marked as Delegated.
 	Skim
+	// SkimAlone is a Skim without the subagents.
+	SkimAlone
 	// Survey is OldestFirst, plus an Unfamiliar event for each record whose type
 	// the parser does not know.
 	Survey
 )
+
+// Skims reports whether the reader shows no output.
+func (o Order) Skims() bool { return o == Skim || o == SkimAlone }
 
 // Kind is what an Event records.
 type Kind uint8

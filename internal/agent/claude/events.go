@@ -18,10 +18,10 @@ import (
 
 // Events reads a transcript, or a subagent's.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
-	t := translator{skim: order == agent.Skim, subagent: isSubagent(s.Path)}
+	t := translator{skim: order.Skims(), subagent: isSubagent(s.Path)}
 	out := compactions{yield: yield}
 	subagents := transcript.Subagents{Records: Agent{}, Yield: yield}
-	if t.skim {
+	if order == agent.Skim {
 		addSubagents(&subagents, s.Path)
 		out.yield = subagents.Pass
 	}

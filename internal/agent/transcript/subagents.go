@@ -67,7 +67,7 @@ func (s *Subagents) readNext() {
 	if s.stopped {
 		return
 	}
-	_, _ = s.Records.Events(session, agent.OldestFirst, func(e agent.Event) bool {
+	_, _ = s.Records.Events(session, agent.SkimAlone, func(e agent.Event) bool {
 		if e.Tool.ID != "" && !s.calls[e.Tool.ID] {
 			e.Delegated = true
 			s.stopped = !s.Yield(e)

@@ -53,7 +53,7 @@ func Yield(events []agent.Event, order agent.Order, yield func(agent.Event) bool
 		if e.Kind == agent.Unfamiliar && order != agent.Survey {
 			continue
 		}
-		if e.Kind == agent.ToolResult && order != agent.Skim {
+		if e.Kind == agent.ToolResult && !order.Skims() {
 			e.Text = endOfOutput(e.Text)
 		}
 		if !yield(e) {

@@ -157,7 +157,7 @@ func (w *work) result(e *agent.Event, seq int) (deed string, done bool) {
 		w.edited(c.files)
 	}
 	end := shell.Ending{Status: statusOf[e.Tool.Outcome], Line: c.command, Output: transcript.End(e.Text, maxJudged)}
-	if strings.ContainsAny(end.Output, "\x1b\r") {
+	if strings.Contains(end.Output, "\x1b") || strings.Contains(end.Output, "\r") {
 		end.Output = strings.ReplaceAll(ansi.Strip(end.Output), "\r", "")
 	}
 	if shell.Has(c.steps, shell.Test) || shell.Has(c.steps, shell.Build) {

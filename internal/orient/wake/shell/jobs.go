@@ -200,5 +200,5 @@ func unwrap(words []string) []string {
 
 // among reports whether word is in a list that spaces separate.
 func among(word, list string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
 }
