@@ -168,7 +168,7 @@ func (w *world) wantClean(v verdict) {
 		for _, l := range w.lines {
 			var story strings.Builder
 			for _, st := range l.steps() {
-				if st.What != "cued" || st.Cue != (cue{}) {
+				if st.What != "cued" || !st.Cue.IsZero() {
 					fmt.Fprintln(&story, st)
 				}
 			}

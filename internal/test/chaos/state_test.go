@@ -124,7 +124,7 @@ func (s *state) hear(st *step) {
 	if st.PID != s.pid {
 		return
 	}
-	if st.What != fakeagent.Cued || st.Cue != (fakeagent.Cue{}) {
+	if st.What != fakeagent.Cued || !st.Cue.IsZero() {
 		s.stirs++
 	}
 	s.scene, s.box, s.squeezed = st.Scene, st.Box, st.Squeezed

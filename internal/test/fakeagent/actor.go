@@ -8,13 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
-	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 )
 
@@ -23,7 +22,8 @@ type actor struct {
 	// fitted means that the box did not scroll just after the last paste.
 	fitted  bool
 	log     *json.Encoder
-	records *records
+	look    look
+	records records
 	habits  Cue
 
 	scene Scene
@@ -37,6 +37,13 @@ type actor struct {
 	pastes     int
 	turnEnds   <-chan time.Time
 	prompt     string
+	turn       Turn
+	// wall is the limit or the lack of credit that the next turn will meet too.
+	wall Cue
+	// request is the tool call that the open dialog asks about, if it has one.
+	request *request
+	// later takes what is left to do once a child process has exited.
+	later chan func()
 
 	pending []byte
 	// drawn are the cues that wait for tmux to answer askStatus.
@@ -74,9 +81,13 @@ func Play() (int, error) {
 			return 1, err
 		}
 	}
-	a := &actor{log: json.NewEncoder(log), scene: Idle, habits: Cue{Reply: "I have stopped for now.", Context: 20_000}}
-	if !opening.NoRecords {
-		a.records = openRecords(os.Args)
+	a := &actor{log: json.NewEncoder(log), scene: Idle, habits: Cue{Reply: "I have stopped for now.", Context: 20_000}, later: make(chan func())}
+	other := filepath.Base(os.Args[0]) == OtherName || slices.Contains(os.Args, OtherOption)
+	if other {
+		a.look, a.records = codexLook{}, openRollout(!opening.NoRecords)
+	} else {
+		a.look, a.records = claudeLook{}, openTranscript(!opening.NoRecords)
+		opening.Mode = cmp.Or(argumentAfter("--permission-mode"), opening.Mode)
 	}
 	dir, _ := os.Getwd()
 	a.enterInLog(Entry{What: Started, Argv: os.Args, Dir: dir})
@@ -89,6 +100,13 @@ func Play() (int, error) {
 	}
 	defer listener.Close()
 	return a.loop(listen(listener)), nil
+}
+
+func argumentAfter(word string) string {
+	if i := slices.Index(os.Args, word); i >= 0 && i+1 < len(os.Args) {
+		return os.Args[i+1]
+	}
+	return ""
 }
 
 func listen(listener net.Listener) <-chan cued {
@@ -136,16 +154,26 @@ func (a *actor) loop(cues <-chan cued) int {
 			reading = true
 		}
 		var tick <-chan time.Time
-		if a.scene == Working {
+		switch a.scene {
+		case Working:
 			tick = time.After(time.Second)
+		case Continuing:
+			tick = time.After(resetPoll)
+		default:
 		}
 		select {
 		case c := <-cues:
-			a.play(c.Cue)
-			a.draw()
-			a.drawn = append(a.drawn, c.conn)
-			fmt.Print(askStatus)
-			continue
+			a.continueIfReset()
+			a.playThen(c.Cue, func() {
+				a.draw()
+				a.drawn = append(a.drawn, c.conn)
+				fmt.Print(askStatus)
+			})
+			if c.Run == "" {
+				continue
+			}
+		case finish := <-a.later:
+			finish()
 		case bytes, open := <-input:
 			if reading = false; !open {
 				return 1
@@ -154,9 +182,13 @@ func (a *actor) loop(cues <-chan cued) int {
 				continue
 			}
 		case <-a.turnEnds:
-			a.endTurn(a.answer())
+			a.turnEnds = nil
+			a.work()
 		case <-resized:
 		case <-tick:
+			if a.scene == Continuing && !a.continueIfReset() {
+				continue
+			}
 		}
 		a.draw()
 	}
@@ -175,13 +207,21 @@ func (a *actor) play(c Cue) {
 	h := &a.habits
 	h.Reply, h.Context, h.Lazy, h.Obliging = cmp.Or(c.Reply, h.Reply), cmp.Or(c.Context, h.Context), h.Lazy || c.Lazy, h.Obliging || c.Obliging
 	h.Swallow, h.Deaf, h.AfterPaste, h.Exit = h.Swallow+c.Swallow, h.Deaf+c.Deaf, cmp.Or(c.AfterPaste, h.AfterPaste), cmp.Or(c.Exit, h.Exit)
+	h.Turns, h.Patient, h.Hook = append(h.Turns, c.Turns...), h.Patient || c.Patient, cmp.Or(c.Hook, h.Hook)
 	h.Freeze = c.Freeze
+	if c.Mode != "" {
+		h.Mode = c.Mode
+		a.records.mode(c.Mode)
+	}
 	if c.Clear {
 		a.box, a.shown = "", ""
 	}
 	a.box, a.shown = a.box+c.Draft, a.shown+c.Draft
+	if c.End != "" {
+		a.endTurn(c.End)
+	}
 	if c.Say != "" {
-		a.beginTurn("Please go on.", "Please go on.")
+		a.beginTurn(personsPrompt, personsPrompt)
 		a.endTurn(c.Say)
 	}
 	if c.ToolOutput != "" {
@@ -190,59 +230,66 @@ func (a *actor) play(c Cue) {
 		a.endTurn("")
 	}
 	if c.Scene != "" {
-		a.enter(c.Scene, c.Text)
+		a.enter(c)
 	}
 	a.enterInLog(Entry{What: Cued, Text: c.Text, Cue: c})
 }
 
-func (a *actor) enter(scene Scene, about string) {
-	if a.scene != Working && a.scene != Dialog && (scene == Working || scene == Limited || scene == LimitMenu || scene == Failed || scene == Interrupted) {
-		a.beginTurn("Please go on.", "Please go on.")
+// playThen plays a cue after its command, if it has one, and then calls done.
+func (a *actor) playThen(c Cue, done func()) {
+	if c.Run == "" {
+		a.play(c)
+		done()
+		return
 	}
-	switch scene {
-	case Limited, LimitMenu, Failed:
-		a.talk = append(a.talk, "  ⎿  "+about)
-		a.records.failure(about)
+	if !a.inTurn() {
+		a.beginTurn(personsPrompt, personsPrompt)
+		if c.Scene == "" {
+			c.End, c.Say = cmp.Or(c.End, c.Say, a.habits.Reply), ""
+		}
+	}
+	a.run(c.Run, func() {
+		a.play(c)
+		done()
+	})
+}
+
+func (a *actor) enter(c Cue) {
+	about := c.Text
+	if !a.inTurn() && a.needsTurn(c.Scene) {
+		a.beginTurn(personsPrompt, personsPrompt)
+	}
+	switch c.Scene {
+	case Limited, LimitMenu, Continuing, Failed, NoCredit:
+		about = a.fail(c)
 	case Interrupted:
-		a.talk = append(a.talk, "  ⎿  Interrupted · What should Claude do instead?")
-		a.records.prompt("[Request interrupted by user]")
+		a.talk = append(a.talk, a.look.interrupted(a.scene)...)
+		a.records.interrupt()
 	case Idle:
-		if a.scene == Working || a.scene == Dialog && a.under == Working {
+		a.wall = Cue{}
+		if a.scene == Working || a.scene.asks() && a.under == Working {
 			a.endTurn(a.answer())
 		}
 	default:
 	}
-	a.under, a.scene, a.about, a.turnEnds = a.scene, scene, about, nil
-}
-
-func (a *actor) beginTurn(prompt, shown string) {
-	a.scene, a.prompt = Working, prompt
-	a.talk = append(a.talk[max(0, len(a.talk)-100):], "", "❯ "+shown)
-	a.records.prompt(prompt)
-}
-
-func (a *actor) tool(command, output string) {
-	a.talk = append(a.talk, "", "● Bash("+command+")", "  ⎿  "+output)
-	a.records.tool(command, output, a.habits.Context)
-}
-
-// answer does the turn's work, and returns the reply.
-func (a *actor) answer() string {
-	asked := regexp.MustCompile(`Write a handoff to '?(/.*?\.md)`).FindStringSubmatch(a.prompt)
-	if asked != nil && a.habits.Obliging && os.WriteFile(asked[1], []byte("The parser is done. The printer is next.\n"), 0o600) == nil {
-		return "The handoff is written.\n" + agent.Prefix + " handover"
+	if !a.scene.asks() || !c.Scene.asks() {
+		a.under = a.scene
 	}
-	if !a.habits.Lazy {
-		a.tool("go test ./...", "ok")
+	a.scene, a.about, a.turnEnds = c.Scene, about, nil
+	a.request = nil
+	if c.Scene.asks() && a.needsTurn(c.Scene) {
+		a.ask()
 	}
-	return a.habits.Reply
 }
 
-func (a *actor) endTurn(reply string) {
-	if reply != "" {
-		a.talk = append(a.talk, "", "● "+reply)
+func (a *actor) inTurn() bool { return a.scene == Working || a.scene.asks() }
+
+// needsTurn reports whether a scene can only arise in a turn. With no hook, a Dialog just covers the screen.
+func (a *actor) needsTurn(scene Scene) bool {
+	switch scene {
+	case Working, Limited, LimitMenu, Continuing, Failed, NoCredit, Interrupted, Question, Plan:
+		return true
+	default:
+		return scene == Dialog && a.habits.Hook != ""
 	}
-	a.records.reply(reply, a.habits.Context)
-	a.scene, a.turnEnds = Idle, nil
-	a.note(Replied, reply)
 }

@@ -3,11 +3,29 @@ package fakeagent
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 )
+
+// look is one agent's way of drawing. Most methods return lines of the conversation.
+type look interface {
+	header() []string
+	prompt(text string) []string
+	tool(command, output string) []string
+	reply(text string) []string
+	failure(text string) []string
+	// interrupted follows an Escape in the given scene.
+	interrupted(Scene) []string
+	// banner is the error that goes with a limit or with NoCredit.
+	banner(Cue) string
+	// folded is how the box shows a paste, or "" if it shows all of it.
+	folded(text string, number int) string
+	// foot is the box or whatever covers it, and where the cursor stands in it.
+	foot(a *actor, width, height int) (rows []string, cursorRow, cursorColumn int)
+}
+
+var garbled = []string{"╔══ a layout from a later version ══╗", "║ »                                 ║", "╚═══════════════════════════════════╝"}
 
 func grey(text string) string { return "\x1b[38;5;246m" + text + "\x1b[0m" }
 
@@ -16,6 +34,8 @@ func hang(text string, width int) []string {
 	mark := text[:strings.IndexAny(text+" ", " \u00a0")]
 	if strings.HasPrefix(text, "  ⎿  ") {
 		mark = "  ⎿ "
+	} else if strings.HasPrefix(text, "  ") {
+		mark = " "
 	}
 	indent := ansi.StringWidth(mark) + 1
 	head, rest := ansi.Truncate(text, indent, ""), ansi.TruncateLeft(text, indent, "")
@@ -27,15 +47,18 @@ func hang(text string, width int) []string {
 }
 
 func (a *actor) draw() {
+	if a.habits.Hook != "" {
+		a.records.status(a.scene)
+	}
 	width, height, err := term.GetSize(1)
 	if err != nil {
 		return
 	}
-	rows := []string{" ▐▛███▜▌   Rehearsal agent", "▝▜█████▛▘  no model, no account"}
+	rows := a.look.header()
 	for _, line := range a.talk {
 		rows = append(rows, hang(line, width)...)
 	}
-	foot, cursorRow, cursorColumn := a.foot(width, height)
+	foot, cursorRow, cursorColumn := a.look.foot(a, width, height)
 	rows = append(append(rows, ""), foot...)
 	rows = rows[max(0, len(rows)-height):]
 	cursor := "\x1b[?25l"
@@ -56,44 +79,4 @@ func boxRows(height int) int { return max(3, height/2-5) }
 func (a *actor) scrolls() bool {
 	width, height, err := term.GetSize(1)
 	return err == nil && len(hang("❯\u00a0"+a.shown, width)) > boxRows(height)
-}
-
-// foot is the box or whatever covers it, and where the cursor stands in it.
-func (a *actor) foot(width, height int) (rows []string, cursorRow, cursorColumn int) {
-	rule := grey(strings.Repeat("─", width))
-	switch a.scene {
-	case Dialog:
-		return []string{
-			rule, " Bash command", "", "   " + a.about, "", " Do you want to proceed?", " ❯ 1. Yes", "   2. Yes, and don't ask again", "   3. No",
-			"", grey(" Esc to cancel · Tab to amend"),
-		}, -1, 0
-	case LimitMenu:
-		return []string{
-			rule, " What do you want to do?", "", " ❯ 1. Upgrade your plan", "   2. Stop and wait for limit to reset", "", grey(" Enter to confirm · Esc to cancel"),
-		}, -1, 0
-	case Picker:
-		return []string{
-			rule, " Select model", " Switch between Claude models.", "", " ❯ 1. Default (recommended)", "   2. Haiku", "", grey(" Enter to confirm · Esc to exit"),
-		}, -1, 0
-	case Garbled:
-		return []string{"╔══ a layout from a later version ══╗", "║ »                                 ║", "╚═══════════════════════════════════╝"}, -1, 0
-	default:
-	}
-	mark, footer := "❯", "? for shortcuts"
-	switch a.scene {
-	case Working:
-		rows = []string{fmt.Sprintf("\x1b[38;5;174m%c Rehearsing…\x1b[0m %s", []rune("✢✳✶✻")[time.Now().Unix()%4], grey(fmt.Sprintf("(%ds · esc to interrupt)", time.Now().Second()))), ""}
-	case Bang:
-		mark, footer = "!", "! for bash mode"
-	case Vim:
-		footer = "-- NORMAL --"
-	default:
-	}
-	box := hang(mark+"\u00a0"+a.shown, width)
-	top := rule
-	if hidden := len(box) - boxRows(height); hidden > 0 {
-		top, box = grey(ansi.Truncate(fmt.Sprintf("─── ↑ %d more %s", hidden, strings.Repeat("─", width)), width, "")), box[hidden:]
-	}
-	rows = append(append(rows, top), box...)
-	return append(rows, rule, grey("  "+footer)), len(rows) - 1, ansi.StringWidth(box[len(box)-1])
 }

@@ -2,9 +2,6 @@ package fakeagent
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
-	"time"
 	"unicode/utf8"
 )
 
@@ -12,7 +9,6 @@ const (
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 	// tmux answers askStatus only after it has taken in all that came before.
 	askStatus, statusOK = "\x1b[5n", "\x1b[0n"
-	turnLength          = 150 * time.Millisecond
 )
 
 // receive takes bytes from the terminal, and reports whether any were input.
@@ -47,21 +43,17 @@ func (a *actor) receive(input []byte) bool {
 }
 
 func (a *actor) covered() bool {
-	return a.scene == Dialog || a.scene == LimitMenu || a.scene == Picker || a.scene == Garbled
+	return a.scene.asks() || a.scene == LimitMenu || a.scene == Picker || a.scene == Garbled
 }
 
 func (a *actor) paste(text string) {
-	switch breaks := strings.Count(text, "\n"); {
+	switch folded := a.look.folded(text, a.pastes+1); {
 	case a.covered():
 	case a.habits.Deaf > 0:
 		a.habits.Deaf--
-	case breaks > 2 || len(text) > 800:
+	case folded != "":
 		a.pastes++
-		lines := ""
-		if breaks > 0 {
-			lines = fmt.Sprintf(" +%d lines", breaks)
-		}
-		a.box, a.shown = a.box+text, a.shown+fmt.Sprintf("[Pasted text #%d%s]", a.pastes, lines)
+		a.box, a.shown = a.box+text, a.shown+folded
 	default:
 		a.box, a.shown = a.box+text, a.shown+text
 	}
@@ -79,21 +71,19 @@ func (a *actor) key(key rune) {
 		a.habits.Exit = new(0)
 	case a.covered() && (key == '\r' || key >= '1' && key <= '3'):
 		a.note(Answered, a.about)
-		a.enter(Idle, "")
+		a.closeDialog("Answered at the keyboard.", false)
 	case a.covered() && key == escape:
 		a.note(Escaped, a.about)
-		if a.scene == LimitMenu {
-			a.scene = Limited
-		} else {
-			a.enter(Idle, "")
-		}
+		a.escape()
+	case a.scene == Continuing && key == escape:
+		a.cancelContinuing()
 	case a.covered():
 	case key == '\r' && a.habits.Swallow > 0:
 		a.habits.Swallow--
 	case key == '\r' && a.box != "":
 		a.note(Submitted, a.box)
-		a.beginTurn(a.box, a.shown)
-		a.box, a.shown, a.turnEnds = "", "", time.After(turnLength)
+		a.takeMessage(a.box, a.shown)
+		a.box, a.shown = "", ""
 	case key == ctrlU:
 		a.box, a.shown = "", ""
 	case key == backspace:

@@ -43,6 +43,7 @@ func New(t testing.TB, tags ...string) *Night {
 	}
 	n.Share(fakeagent.DirVariable, n.Stages)
 	n.Share("CLAUDE_CONFIG_DIR", filepath.Join(n.Home, ".claude"))
+	n.Share("CODEX_HOME", filepath.Join(n.Home, ".codex"))
 	n.Set("WATCH_QUIET_MIN=0", `WATCH_ALERT_CMD=printf '%s\n' "$1" >>"$HOME/alerts"`)
 	return n
 }
