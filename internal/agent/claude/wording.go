@@ -80,9 +80,12 @@ func isWait(row string) bool {
 		"Continuing automatically", "Continuing shortly", "Press enter to continue", "Automatic continue ", "Claude Code will continue")
 }
 
+// withoutWarningSign also takes off the mark of a notice in the conversation.
 func withoutWarningSign(text string) string {
-	if rest, ok := strings.CutPrefix(text, "⚠"); ok {
-		return strings.TrimLeft(rest, " \ufe0f")
+	for _, sign := range [...]string{"⚠", "∷"} {
+		if rest, ok := strings.CutPrefix(text, sign); ok {
+			return strings.TrimLeft(rest, " \ufe0f")
+		}
 	}
 	return text
 }
