@@ -28,11 +28,13 @@ type Alert struct {
 	Ask *Ask
 }
 
-// These types describe answers from the phone.
 type (
-	Ask    = replies.Ask
+	// Ask is what the owner may answer to an alert.
+	Ask = replies.Ask
+	// Button is one answer that takes a single tap.
 	Button = replies.Button
-	Reply  = replies.Reply
+	// Reply is the owner's answer to an Ask.
+	Reply = replies.Reply
 )
 
 // Each field is cut by itself, so that a long question leaves room for Do. With
@@ -42,9 +44,10 @@ const (
 	maxName = 64
 	maxWhat = 480
 	maxDo   = 260
-	// maxRead is how much of a field is looked at: so far past what is kept that
-	// a key which begins in the kept part is still whole when it is masked.
-	maxRead = 16 << 10
+	// maxRead is how much of a field is looked at. Where a field is longer, the
+	// last longestKey bytes of that are dropped too, as they may hold half a key.
+	maxRead    = 16 << 10
+	longestKey = 4 << 10
 )
 
 // String is the message: one line, with keys masked. It starts with a bracket,
@@ -71,6 +74,7 @@ func (a Alert) place() string {
 
 // line makes text one printable line of at most limit bytes.
 func line(text string, limit int) string {
+	unread := len(text) > maxRead
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n':
@@ -83,6 +87,9 @@ func line(text string, limit int) string {
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(text[:min(len(text), maxRead)], "")))
 	text = strings.Join(strings.Fields(mask.Secrets(text)), " ")
+	if unread {
+		text = strings.ToValidUTF8(text[:max(0, len(text)-longestKey)], "") + "…"
+	}
 	if len(text) > limit {
 		return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 	}

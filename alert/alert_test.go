@@ -36,6 +36,16 @@ func TestALongQuestionLeavesRoomForWhatToDoAndNoHalfKey(t *testing.T) {
 	}
 }
 
+func TestAKeyAtTheEndOfWhatIsReadIsNotHalfShown(t *testing.T) {
+	for _, padding := range []string{" ", "\x00"} {
+		for shown := 8; shown < len(madeUpKey); shown++ {
+			if got := (Alert{What: strings.Repeat(padding, maxRead-shown) + madeUpKey}).String(); strings.Contains(got, "sk-ant") {
+				t.Fatalf("got %q", got)
+			}
+		}
+	}
+}
+
 func FuzzString(f *testing.F) {
 	f.Add("-h", "a\nb")
 	f.Add(strings.Repeat("語", 500), strings.Repeat("é\x1b", 900))

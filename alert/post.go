@@ -125,7 +125,7 @@ func (s *Sender) masked(a Alert) Alert {
 
 func (s *Sender) withoutTokens(text string) string {
 	for _, token := range s.tokens {
-		text = strings.ReplaceAll(text, token, mask.Mark)
+		text = wrapped(token).ReplaceAllLiteralString(text, mask.Mark)
 	}
 	return text
 }

@@ -59,6 +59,15 @@ func tokenFree(err error, u *url.URL) error {
 	return errors.New(line(text, maxWhy))
 }
 
+// wrapped matches a token even where a screen has broken it across rows, with a border between.
+func wrapped(token string) *regexp.Regexp {
+	var letters []string
+	for _, letter := range token { // an invalid byte comes as U+FFFD, which matches it
+		letters = append(letters, regexp.QuoteMeta(string(letter)))
+	}
+	return regexp.MustCompile(strings.Join(letters, `[\s│┃]*`))
+}
+
 // tokensIn lists the URLs themselves, and then the parts of them that look like
 // tokens. A part with no digit may be a word that alerts use, as in title=practice-watch.
 func tokensIn(urls []string) []string {

@@ -187,8 +187,8 @@ func TestOurOwnTokensAreMaskedInAQuoteButOurWordsAreNot(t *testing.T) {
 	p := &phone{}
 	s := senderTo(t, p)
 	s.tokens = tokensIn([]string{"ntfy://:" + token + "@host.invalid/wordy?title=practice-watch"})
-	s.Post(t.Context(), []Alert{{What: "run curl host.invalid/wordy " + token + "?", Do: "Run practice-watch on."}}, nil)
-	if want := "[practice-watch] run curl [masked] [masked]? Run practice-watch on."; p.got[0] != want {
+	s.Post(t.Context(), []Alert{{What: "run curl host.invalid/wordy " + token + " " + token[:5] + " │\n│ " + token[5:] + "?", Do: "Run practice-watch on."}}, nil)
+	if want := "[practice-watch] run curl [masked] [masked] [masked]? Run practice-watch on."; p.got[0] != want {
 		t.Error(p.got)
 	}
 }
