@@ -33,7 +33,7 @@ func (m *machine) checkAlerts() (rows []Row) {
 		rows = append(rows, row)
 	}
 	if rows == nil {
-		return one(Warn, "only the journal: no alert will reach a phone", "set WATCH_ALERT_URL or WATCH_ALERT_CMD in "+settings.Path())
+		return one(Warn, "only the journal: no alert will reach a phone", "set WATCH_ALERT_URL or WATCH_ALERT_CMD in "+settings.Path()+", or run `practice-watch phone`")
 	}
 	return rows
 }
