@@ -11,7 +11,7 @@ func init() { commands = append(commands, newMCPCommand) }
 func newMCPCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp [DIR]",
-		Short: "Serve session_wake and session_forgotten to an agent over stdio",
+		Short: "Serve wake to an agent as MCP tools, over stdio",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			return server.Serve(cmd.Context(), wakeQuery(args), version())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -49,10 +50,7 @@ func read(ctx context.Context, a agent.Agent, s agent.Session, at *place, since 
 		}
 		return d.session.Events%256 != 0 || ctx.Err() == nil
 	})
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, fmt.Errorf("read session %s: %w", d.session.ID, err)
 	}
 	d.skipped = skipped
@@ -69,15 +67,8 @@ func (d *digest) measure(e *agent.Event, counts bool) {
 	if e.At.After(s.End) {
 		s.End = e.At
 	}
-	if e.Dir != "" {
-		d.ranIn.Dir = e.Dir
-	}
-	if e.Branch != "" {
-		d.ranIn.Branch = e.Branch
-	}
-	if e.Context > 0 {
-		s.Context = e.Context
-	}
+	d.ranIn = RanIn{cmp.Or(e.Dir, d.ranIn.Dir), cmp.Or(e.Branch, d.ranIn.Branch)}
+	s.Context = cmp.Or(e.Context, s.Context)
 	if e.Output <= 0 {
 		return
 	}
@@ -95,6 +86,7 @@ func (d *digest) add(e *agent.Event) {
 	if !e.Delegated {
 		d.dialogue.add(e, seq)
 	}
+	d.answered = d.answered || slices.Contains([]agent.Kind{agent.Reply, agent.ToolCall, agent.Failure, agent.Compaction}, e.Kind)
 	switch e.Kind {
 	case agent.Prompt:
 		if d.dialogue.lastAsked.Seq == seq {
@@ -105,20 +97,14 @@ func (d *digest) add(e *agent.Event) {
 			d.work.result(e, seq)
 		}
 	case agent.Reply:
-		d.answered = true
 		d.said.reply(e, seq)
-	case agent.ToolCall:
-		d.answered = true
 	case agent.ToolResult:
 		if deed, done := d.work.result(e, seq); done {
 			d.said.did(deed)
 		}
 	case agent.Interrupt:
 		d.said.interrupt()
-	case agent.Failure:
-		d.answered = true
 	case agent.Compaction:
-		d.answered = true
 		d.session.Compactions++
 		d.said.compaction(e.Text)
 	default:

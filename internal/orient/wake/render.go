@@ -60,7 +60,9 @@ func (l layout) render(s *Summary) string {
 		if s.Question != nil && !strings.Contains(quote(s.LastReply, l.tokens), s.Question.Text) {
 			block("It asks", quote(s.Question, 2*l.tokens))
 		}
-		block("Ran in", l.ranIn(s.RanIn))
+		if s.RanIn != nil {
+			block("Ran in", l.folder(s.RanIn.Dir, s.RanIn.Branch))
+		}
 		block("Outcome", outcome(s.Outcome, s.Unpublished))
 		block("Proof", l.proof(s.Proof, s.At)...)
 		block("Changed", l.changed(s))
@@ -122,13 +124,17 @@ func (l layout) list(items []string, total int) string {
 	return strings.Join(items, ", ")
 }
 
+func (l layout) folder(path, branch string) string {
+	if branch == "" {
+		return l.path(path)
+	}
+	return l.path(path) + " on " + l.name(branch)
+}
+
 func (l layout) checkout(c Checkout) string {
-	line := l.path(c.Path)
-	switch {
-	case c.Detached:
-		line += ", detached"
-	case c.Branch != "":
-		line += " on " + l.name(c.Branch)
+	line := l.folder(c.Path, c.Branch)
+	if c.Detached {
+		line = l.path(c.Path) + ", detached"
 	}
 	if c.Operation != "" {
 		line += " (" + c.Operation + ")"
@@ -180,16 +186,6 @@ func thousands(n int) string {
 		return fmt.Sprint(n)
 	}
 	return fmt.Sprintf("%dk", (n+500)/1000)
-}
-
-func (l layout) ranIn(r *RanIn) string {
-	switch {
-	case r == nil:
-		return ""
-	case r.Branch == "":
-		return l.path(r.Dir)
-	}
-	return l.path(r.Dir) + " on " + l.name(r.Branch)
 }
 
 func outcome(strongest Outcome, left Unpublished) string {

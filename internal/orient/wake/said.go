@@ -18,7 +18,7 @@ const (
 type said struct {
 	promises []promise
 	// decisions are those that the agent still has in its context.
-	decisions []decision
+	decisions []Quote
 	decided   Quote
 	dropped   []Quote
 	forgotten int
@@ -34,21 +34,16 @@ type promise struct {
 	putOff bool
 }
 
-type decision struct {
-	Quote
-	topic prose.Topic
-}
-
 func (s *said) reply(e *agent.Event, seq int) {
 	promises, decisions := prose.Read(e.Text)
 	for _, p := range promises {
 		s.promises = slices.DeleteFunc(s.promises, func(old promise) bool { return old.Text == p.Text })
 		s.promises = latest(s.promises, promise{LooseEnd: LooseEnd{Quote: Quote{p.Text, seq, e.At}}, marks: p.Marks, topic: p.Topic, putOff: p.Later}, maxPromises)
 	}
-	for _, d := range decisions {
-		s.decided = Quote{d.Text, seq, e.At}
-		s.decisions = slices.DeleteFunc(s.decisions, func(old decision) bool { return old.Text == d.Text })
-		s.decisions = latest(s.decisions, decision{s.decided, d.Topic}, maxDecisions)
+	for _, text := range decisions {
+		s.decided = Quote{text, seq, e.At}
+		s.decisions = slices.DeleteFunc(s.decisions, func(old Quote) bool { return old.Text == text })
+		s.decisions = latest(s.decisions, s.decided, maxDecisions)
 	}
 }
 
@@ -92,12 +87,12 @@ func (s *said) compaction(summary string) {
 	}
 	// A long summary has most words somewhere, so they must stand in one line.
 	lines := strings.Split(strings.ToLower(summary), "\n")
-	s.decisions = slices.DeleteFunc(s.decisions, func(d decision) bool {
-		if slices.ContainsFunc(lines, d.topic.In) {
+	s.decisions = slices.DeleteFunc(s.decisions, func(d Quote) bool {
+		if slices.ContainsFunc(lines, prose.TopicOf(d.Text).In) {
 			return false
 		}
 		s.forgotten++
-		s.dropped = latest(s.dropped, d.Quote, maxDropped)
+		s.dropped = latest(s.dropped, d, maxDropped)
 		return true
 	})
 }

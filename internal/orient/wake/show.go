@@ -53,7 +53,7 @@ func (q Query) Show(ctx context.Context, seq int) (Event, error) {
 	}); err != nil {
 		return Event{}, err
 	}
-	shown := Event{Session: d.session.ID, Seq: seq, Kind: kindName(found.Kind), At: found.At}
+	shown := Event{Session: d.session.ID, Seq: seq, Kind: kindNames[found.Kind], At: found.At}
 	if found.Kind == agent.ToolResult || found.Kind == agent.Note && found.Tool.ID != "" {
 		shown.Outcome = [...]string{agent.Unsettled: "unsettled", agent.Succeeded: "succeeded", agent.Failed: "failed", agent.Finished: "finished"}[found.Tool.Outcome]
 		for _, call := range calls {
@@ -69,12 +69,10 @@ func (q Query) Show(ctx context.Context, seq int) (Event, error) {
 	return shown, nil
 }
 
-func kindName(kind agent.Kind) string {
-	return map[agent.Kind]string{
-		agent.Note: "note", agent.Prompt: "prompt", agent.Command: "command", agent.Reply: "reply",
-		agent.ToolCall: "tool call", agent.ToolResult: "tool result", agent.TurnEnd: "turn end",
-		agent.Interrupt: "interrupt", agent.Failure: "failure", agent.Compaction: "compaction",
-	}[kind]
+var kindNames = map[agent.Kind]string{
+	agent.Note: "note", agent.Prompt: "prompt", agent.Command: "command", agent.Reply: "reply",
+	agent.ToolCall: "tool call", agent.ToolResult: "tool result", agent.TurnEnd: "turn end",
+	agent.Interrupt: "interrupt", agent.Failure: "failure", agent.Compaction: "compaction",
 }
 
 func (e Event) String() string {

@@ -3,15 +3,7 @@ package prose
 import (
 	"regexp"
 	"strings"
-
-	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
-
-// Decision is a sentence in which the agent says what it chose.
-type Decision struct {
-	Text  string
-	Topic Topic
-}
 
 // Promise is a sentence in which the agent says what it is going to do.
 type Promise struct {
@@ -25,7 +17,7 @@ type Promise struct {
 }
 
 // Read finds the promises and the decisions in a reply.
-func Read(reply string) (promises []Promise, decisions []Decision) {
+func Read(reply string) (promises []Promise, decisions []string) {
 	for sentence, plain := range sentences(reply) {
 		// A step that is announced early in a reply is taken in the rest of it.
 		if p, ok := promise(plain); ok && (p.Later || p.Marks != nil || strings.Contains(reply[max(0, len(reply)-maxSentence):], sentence)) {
@@ -33,30 +25,25 @@ func Read(reply string) (promises []Promise, decisions []Decision) {
 			promises = append(promises, p)
 		}
 		if decides(plain) {
-			decisions = append(decisions, Decision{strings.Clone(sentence), topicOf(plain)})
+			decisions = append(decisions, strings.Clone(sentence))
 		}
 	}
 	return promises, decisions
 }
 
-// decision matches the wordings that state a choice outright. Looser ones, such
-// as "I'll … because …", are mostly an agent saying what it is about to do.
-var decision = regexp.MustCompile(`^(?:decision: |decided |going with |` +
+// choice is how an agent says what it chose without speaking of itself.
+var choice = regexp.MustCompile(`^(?:decision: |decided |going with |` +
 	`(?:so,? )?the (?:(?:right|best|simplest|cleanest|safest|proper|correct) )?(?:fix|approach|solution)(?: here)? is to )`)
 
+// decides leaves out looser wordings, such as "I'll … because …", which mostly announce a step.
 func decides(plain string) bool {
-	start, end := phraseAt(plain, "i", "we", "let's")
-	if start < 0 || has(plain[:start], "if", "whether", "once", "unless", "why") {
-		return decision.MatchString(plain)
+	start, _ := phraseAt(plain, "i decided", "i've decided", "i have decided", "we decided", "we've decided", "i chose", "i've chosen", "we chose",
+		"i opted", "i've opted", "i went with", "we went with", "i settled on", "we settled on", "we agreed", "i'm going with", "we're going with",
+		"i'll go with", "we'll go with", "will go with", "let's go with", "i'll stick with", "we'll stick with")
+	if start < 0 && has(plain, "instead", "rather than") {
+		start, _ = phraseAt(plain, "i'll use", "i'll keep", "i'll make", "i'll add", "i will use", "we'll use", "let's use")
 	}
-	if has(plain, "i decided", "i've decided", "i have decided", "we decided", "we've decided", "i chose", "i've chosen", "we chose", "i opted",
-		"i've opted", "i went with", "we went with", "i settled on", "we settled on", "we agreed", "'m going with", "'re going with",
-		"i'll go with", "we'll go with", "will go with", "let's go with", "i'll stick with", "we'll stick with") {
-		return true
-	}
-	rest := strings.TrimSpace(plain[end:])
-	prefers := wording.Starts(rest, "'ll use ", "'ll keep ", "'ll make ", "'ll add ", "will use ", "use ") && has(rest, "instead", "rather than")
-	return prefers || decision.MatchString(plain)
+	return start >= 0 && !has(plain[:start], "if", "whether", "once", "unless", "why") || choice.MatchString(plain)
 }
 
 // chosen is a sentence up to the course that it rejects.
@@ -112,7 +99,7 @@ func promise(plain string) (Promise, bool) {
 		return p, true
 	}
 	if p.Marks == nil {
-		p.Topic = topicOf(chosen(object))
+		p.Topic = TopicOf(chosen(object))
 	}
 	p.Later = lead == "todo:" || has(plain, "later", "tomorrow", "come back", "afterwards", "afterward", "eventually")
 	return p, true

@@ -85,21 +85,16 @@ func has(text string, phrases ...string) bool {
 // Topic is the words that tell one sentence from another, cut to their stems.
 type Topic []string
 
-func isCommon(word string) bool {
-	switch word {
-	case "about", "after", "afterwards", "again", "also", "because", "been", "before", "both", "chose", "could", "decided", "decision",
-		"does", "each", "first", "from", "going", "have", "here", "instead", "into", "just", "keep", "later", "make", "more", "need", "needs",
-		"next", "once", "only", "opted", "other", "rather", "should", "since", "some", "still", "sure", "than", "that", "their", "them", "then",
-		"there", "these", "they", "this", "those", "using", "what", "when", "which", "while", "will", "with", "would", "your":
-		return true
-	}
-	return false
-}
+// common words tell no sentence from another.
+var common = strings.Fields(`about after afterwards again also because been before both chose could decided decision does each
+	first from going have here instead into just keep later make more need needs next once only opted other rather should since some
+	still sure than that their them then there these they this those using what when which while will with would your`)
 
-func topicOf(plain string) Topic {
+// TopicOf finds a sentence's topic.
+func TopicOf(sentence string) Topic {
 	var topic Topic
-	for word := range strings.FieldsFuncSeq(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(word) < 4 || isCommon(word) {
+	for word := range strings.FieldsFuncSeq(plain(sentence), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(word) < 4 || slices.Contains(common, word) {
 			continue
 		}
 		for _, ending := range [...]string{"ing", "ed", "es", "s", "e"} {

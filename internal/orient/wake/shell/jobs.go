@@ -71,7 +71,7 @@ func classify(words []string) Step {
 	if slices.ContainsFunc(args, func(arg string) bool { return runsNothing(name, arg) }) {
 		return Step{}
 	}
-	if step.Job == Test && (slices.Contains(args, "--no-run") || name == "go" && slices.Contains(args, "-c") || slices.Contains(args, "-DskipTests")) {
+	if step.Job == Test && (anyAmong(args, "--no-run -DskipTests") || name == "go" && slices.Contains(args, "-c")) {
 		step.Job = Build
 	}
 	step.narrow(name, args)
@@ -121,17 +121,14 @@ func taskStep(name string, args []string) Step {
 // taskJob goes by a task's name.
 func taskJob(task string) Job {
 	parts := strings.FieldsFunc(strings.ToLower(task), func(r rune) bool { return r == ':' || r == '-' || r == '_' })
-	has := func(list string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return among(part, list) })
-	}
 	switch {
-	case has("lint fmt format clippy vet"):
+	case anyAmong(parts, "lint fmt format clippy vet"):
 		return Lint
-	case has("clean watch setup install update list deps") || strings.ContainsAny(task, "/."):
+	case anyAmong(parts, "clean watch setup install update list deps") || strings.ContainsAny(task, "/."):
 		return Other
-	case has("test tests nextest spec e2e vitest jest pytest") || among(task, "check ci verify"):
+	case anyAmong(parts, "test tests nextest spec e2e vitest jest pytest") || among(task, "check ci verify"):
 		return Test
-	case has("build compile assemble typecheck tsc") || among(task, "all type-check check-types"):
+	case anyAmong(parts, "build compile assemble typecheck tsc") || among(task, "all type-check check-types"):
 		return Build
 	}
 	return Other
@@ -148,18 +145,15 @@ func gitStep(args []string) Step {
 		}
 		args = args[1:]
 	}
-	has := func(flags string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return among(arg, flags) })
-	}
 	switch {
-	case len(args) == 0 || has("--dry-run --help -h"):
-	case args[0] == "commit" && !has("--short --porcelain --long"):
+	case len(args) == 0 || anyAmong(args, "--dry-run --help -h"):
+	case args[0] == "commit" && !anyAmong(args, "--short --porcelain --long"):
 		step.Job = Commit
-	case args[0] == "push" && !has("-n -d --delete"):
+	case args[0] == "push" && !anyAmong(args, "-n -d --delete"):
 		step.Job = Push
 	case args[0] == "rm":
 		step.Job, step.Paths = Remove, args[1:]
-	case args[0] == "worktree" && has("add"):
+	case args[0] == "worktree" && anyAmong(args, "add"):
 		step.Job, step.Paths = Worktree, args[2:]
 	}
 	return step
@@ -201,4 +195,8 @@ func unwrap(words []string) []string {
 // among reports whether word is in a list that spaces separate.
 func among(word, list string) bool {
 	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
+}
+
+func anyAmong(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return among(word, list) })
 }
