@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -40,10 +41,18 @@ func BenchmarkWake(b *testing.B) {
 				w.run(b, "sh", "-c", bin+" wake | grep -q 'Proof: passed'")
 				b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 					var peak float64
-					testenv.InTurns(b, func() { peak = max(peak, w.run(b, bin, "wake")) }, func() {
-						w.run(b, "git", "status")
-						w.run(b, "cat", path)
+					var spent, floor time.Duration
+					testenv.InTurns(b, func() {
+						cpu, memory := w.run(b, bin, "wake")
+						spent, peak = spent+cpu, max(peak, memory)
+					}, func() {
+						status, _ := w.run(b, "git", "status")
+						cat, _ := w.run(b, "cat", path)
+						floor += status + cat
 					})
+					b.ReportMetric(float64(spent)/float64(floor), "x-floor-cpu")
+					b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms")
+					// On Linux a child starts with its parent's peak, so this is an upper bound.
 					b.ReportMetric(peak, "peak-MB")
 				})
 			}

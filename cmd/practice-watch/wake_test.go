@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
@@ -35,8 +36,8 @@ func newWakeWorld(t testing.TB) wakeWorld {
 	return w
 }
 
-// run returns a command's peak memory in MB. Output goes to the null device.
-func (w wakeWorld) run(t testing.TB, argv ...string) float64 {
+// run returns a command's processor time, and its peak memory in MB. Output goes to the null device.
+func (w wakeWorld) run(t testing.TB, argv ...string) (time.Duration, float64) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = w.repo, w.env
 	if err := cmd.Run(); err != nil {
@@ -46,7 +47,7 @@ func (w wakeWorld) run(t testing.TB, argv ...string) float64 {
 	if runtime.GOOS == "darwin" {
 		peak /= 1024
 	}
-	return peak
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak
 }
 
 // write makes a transcript of at least size bytes, with one tool result of

@@ -95,6 +95,7 @@ func TestBlocks(t *testing.T) {
 		"a turn ends on a promise":     {[]events{ask("go"), say("I'll push it."), end}, "Next: \"I'll push it.\""},
 		"a promise may wait":           {[]events{ask("go"), say("I'll revert it after we have the answer."), end}, "Loose ends\n!Next"},
 		"a linter ends the line":       {[]events{use(agent.Tool{Command: "mise run lint && mise run test"}, agent.Finished, "Finished in 2s\n[lint] ERROR task failed")}, "Proof: result unknown"},
+		"a test ends the line":         {[]events{bad("cargo test && cargo check", "Finished `test` profile target(s)\nerror: test failed")}, "Proof: failed\n!passed"},
 		"an old promise is not next":   {[]events{say("I'll push it."), edit("a.go"), say("Done.")}, "Loose ends\n!Next"},
 		"a verdict behind a pipe":      {[]events{ok("go test ./... | tail", failA), ok("go test ./... | tail", "ok  \tshop/a\t0.1s")}, "Outcome: tests passed\nran again and passed\n!Next"},
 		"the package that failed":      {[]events{bad("go test ./...", failA), ok("go test ./a", "")}, "ran again and passed\n!Next"},

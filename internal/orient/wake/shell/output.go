@@ -38,7 +38,7 @@ var (
 	buildPassed = lineOf(`Finished .*target`, `(?:✓ )?(?:[Bb]uilt in|[Cc]ompiled successfully)`, `(?:\*\* )?(?i:build (?:succe|complete))`,
 		`Success: no issues`, `0 errors\b`)
 	noTests  = lineOf(`.*\[no tests to run\]`, `No tests? (?:files )?found`, `Ran 0 tests`, `test result: ok\. 0 passed`, `=+ no tests ran`)
-	notBegun = lineOf(`.*command not found`, `\w*sh:.*(?i:no such file or directory)`, `go: warning: .* matched no packages`, `error: unexpected argument`, `error: no (?:test target|library targets)`,
+	notBegun = lineOf(`.*command not found`, `(?:\w*sh|\(eval\)):.*(?i:no such file or directory|no matches found)`, `go: warning: .* matched no packages`, `error: unexpected argument`, `error: no (?:test target|library targets)`,
 		`pattern \S+: `, `go: (?:cannot find main module|go.mod file not found)`, `stat \S+: directory not found`, `.*Missing script`,
 		`.*No rule to make target`, `.*no task \S+ found`, `ERROR: file or directory not found`, `.*No module named pytest`)
 	failedPlace = lineOf(`FAIL(?:ED)?[ \t]+([\w.@-][^\s:]*)`)
@@ -89,8 +89,8 @@ func (s Step) Judge(line []Step, end Ending) Verdict {
 		return Passed
 	case ownStatus, compileFailed, taskFailed && !Has(line, Lint), testFailed && s.Job == Test:
 		return Failed
-	// The linter may have failed, and kept the rest from running.
-	case taskFailed && !anyPassed:
+	// An earlier step may have failed and kept this one from running, or may be the one that passed.
+	case taskFailed && !anyPassed, (taskFailed || testFailed) && Has(line[:at], Test):
 		return Unknown
 	case s.showsPass(end):
 		return Passed

@@ -130,7 +130,8 @@ func TestVerdictsBehindAPipe(t *testing.T) {
 		},
 		shell.NotBegun: {
 			"pytest | tail": "bash: pytest: command not found", "npm test | tail": `npm error Missing script: "test"`,
-			"go test ./a | tail": "pattern ./a: no such directory\nFAIL\t./a [setup failed]",
+			"cd a && go test | tail": "(eval):cd:1: no such file or directory: a",
+			"go test ./a | tail":     "pattern ./a: no such directory\nFAIL\t./a [setup failed]",
 		},
 	} {
 		for line, output := range cases {
