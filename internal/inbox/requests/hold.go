@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 )
 
 // keepUsed is how long a late answer is told ErrUsed rather than ErrStale.
@@ -29,7 +30,7 @@ type Holder struct {
 // Hold makes a request pending. It returns when the request has been answered
 // or withdrawn, or when ctx ends. It fills in the request's ID, Nonce and At.
 func (h Holder) Hold(ctx context.Context, request Request) error {
-	request.Nonce, request.At = rand.Text(), time.Now().UTC()
+	request.Nonce, request.At = rand.Text(), clock.Now().UTC()
 	// The id must be that of the request as callers will read it, with invalid UTF-8 replaced.
 	encoded, _ := json.Marshal(request)
 	if err := json.Unmarshal(encoded, &request); err != nil {

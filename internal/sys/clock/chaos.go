@@ -3,7 +3,9 @@
 package clock
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 	"time"
@@ -21,4 +23,21 @@ func Shorten(d time.Duration) time.Duration {
 	speed := 1
 	_, _ = fmt.Sscan(os.Getenv("CHAOS_SPEED"), &speed)
 	return d / time.Duration(speed)
+}
+
+// Sleep writes the time at which it will end to the socket CHAOS_SLEEPS, if there
+// is one. A test that has moved the clock there ends it by closing the connection.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	conn, err := net.Dial("unix", os.Getenv("CHAOS_SLEEPS"))
+	if err != nil {
+		return wait(ctx, Shorten(d), nil)
+	}
+	defer conn.Close()
+	_, _ = fmt.Fprintln(conn, Now().Add(d).UnixNano()) // if this fails, so does the read
+	skipped := make(chan struct{})
+	go func() {
+		_, _ = conn.Read(make([]byte, 1))
+		close(skipped)
+	}()
+	return wait(ctx, d, skipped)
 }

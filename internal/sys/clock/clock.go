@@ -3,10 +3,16 @@
 // Package clock is the watcher's clock. A build with the tag "chaos" lets a test move it and speed it up.
 package clock
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Now is the present time.
 func Now() time.Time { return time.Now() }
 
 // Shorten scales a wait that is measured on the real clock.
 func Shorten(d time.Duration) time.Duration { return d }
+
+// Sleep is the watcher's wait between passes. It returns false if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) bool { return wait(ctx, d, nil) }

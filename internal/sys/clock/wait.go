@@ -1,0 +1,17 @@
+package clock
+
+import (
+	"context"
+	"time"
+)
+
+// wait lasts for d, or until skipped is closed. It returns false if ctx ends first.
+func wait(ctx context.Context, d time.Duration, skipped <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-skipped:
+	case <-ctx.Done():
+		return false
+	}
+	return true
+}
