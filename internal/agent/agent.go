@@ -134,7 +134,7 @@ type Scrolling interface {
 type Room struct {
 	Columns, Rows int
 	// A paste is folded if it has more characters than FoldChars, or more line
-	// breaks than FoldBreaks, if that is set.
+	// breaks than FoldBreaks. One of the two may be 0, which means no such limit.
 	FoldChars, FoldBreaks int
 }
 

@@ -46,10 +46,15 @@ func Clean(text string) (string, error) {
 // A text whose start is out of sight could not be checked, and so not submitted.
 func Fit(text string, room agent.Room) string {
 	short := room.FoldChars + 1 - utf8.RuneCountInString(text)
-	if short <= 0 || room.FoldBreaks > 0 && strings.Count(text, "\n") > room.FoldBreaks || rows(text, room.Columns) <= room.Rows {
+	breaksShort := room.FoldBreaks + 1 - strings.Count(text, "\n")
+	switch {
+	case room.FoldChars > 0 && short <= 0, room.FoldBreaks > 0 && breaksShort <= 0, rows(text, room.Columns) <= room.Rows:
 		return text
+	case room.FoldChars == 0:
+		return text + strings.Repeat("\n ", breaksShort) // a line break at the very end would be dropped
+	default:
+		return text + strings.Repeat(" ", short)
 	}
-	return text + strings.Repeat(" ", short)
 }
 
 // rows is the most that text can take: an agent may also break a line at a hyphen.

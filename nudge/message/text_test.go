@@ -24,6 +24,18 @@ func TestOnlyTextThatWouldScrollIsPadded(t *testing.T) {
 	}
 }
 
+func TestABoxThatFoldsOnlyByLinesIsPaddedWithLines(t *testing.T) {
+	room := agent.Room{Columns: 10, Rows: 2, FoldBreaks: 2}
+	for text, want := range map[string]string{
+		"one two three": "one two three", "one two three four five": "one two three four five\n \n \n ",
+		"a\nb\nc": "a\nb\nc\n ", "a\nb\nc\nd": "a\nb\nc\nd",
+	} {
+		if got := Fit(text, room); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
 func TestClean(t *testing.T) {
 	for text, want := range map[string]string{
 		" a\r\nb\rc\n": "a\nb\nc", "a\x1b[201~\x03\u009bb": "a[201~b", "a\tb": "a    b", "\xffa": "\uFFFDa",
