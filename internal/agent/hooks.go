@@ -53,6 +53,8 @@ type Hooks struct {
 
 	// Block is the decision with which a stop hook keeps a turn going, if it can.
 	Block string
+	// BareContext is set if a hook's text for the model stands at the top of its answer.
+	BareContext bool
 	// SharedServer is set if one server may run the hooks of all the agent's
 	// sessions. Its $TMUX_PANE is then that of whichever session came first.
 	SharedServer bool

@@ -79,6 +79,7 @@ type Runner struct {
 type answer struct {
 	Decision string `json:"decision,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	Context  string `json:"additionalContext,omitempty"`
 	Specific struct {
 		Event   string `json:"hookEventName"`
 		Context string `json:"additionalContext"`
@@ -125,6 +126,8 @@ func (r Runner) Run(name Name, in Input) string {
 	default:
 	}
 	switch {
+	case a.Specific.Context != "" && r.Agent.BareContext:
+		a = answer{Context: a.Specific.Context}
 	case a.Specific.Context != "":
 		a.Specific.Event = r.Agent.Event(name)
 	case a.Reason != "":

@@ -52,6 +52,15 @@ func say(t *testing.T, r Runner, name Name, in Input) string {
 	return a.Reason + a.Specific.Context
 }
 
+func TestABareContextStandsAtTheTop(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	r := desktop()
+	r.Agent.BareContext = true
+	if out := r.Run(agent.PromptHook, Input{Dir: t.TempDir()}); !strings.HasPrefix(out, `{"additionalContext":"<ctx>`) || strings.Contains(out, "hookSpecificOutput") {
+		t.Errorf("got %s", out)
+	}
+}
+
 func same(t *testing.T, got, want string) {
 	t.Helper()
 	if got != want {
