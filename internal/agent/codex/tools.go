@@ -12,7 +12,6 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/transcript"
-	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 func (d *decoder) modelItem(payload gjson.Result) bool {
@@ -50,13 +49,13 @@ func (d *decoder) call() bool {
 	}
 	switch tool.Name {
 	case "apply_patch":
-		tool.Files, tool.Deleted = patchedFiles(cmp.Or(d.payload.Text("input"), d.arguments().Get("input").Str), d.dir)
+		tool.Files, tool.Deleted = transcript.PatchedFiles(cmp.Or(d.payload.Text("input"), d.arguments().Get("input").Str), d.dir)
 	case "exec_command", "shell", "shell_command", "container.exec", "local_shell":
 		args := d.arguments()
 		tool.Command = cmp.Or(args.Get("cmd").Str, args.Get("command").Str, commandLine(args.Get("command")))
 		tool.Dir = cmp.Or(args.Get("workdir").Str, args.Get("working_directory").Str)
 		if strings.Contains(tool.Command, "apply_patch") {
-			tool.Files, tool.Deleted = patchedFiles(tool.Command, agent.Within(d.dir, tool.Dir))
+			tool.Files, tool.Deleted = transcript.PatchedFiles(tool.Command, agent.Within(d.dir, tool.Dir))
 		}
 	case "exec":
 		if d.forward && !d.paginated {
@@ -93,21 +92,6 @@ func commandLine(list gjson.Result) string {
 		return argv[2]
 	}
 	return shellquote.Join(argv...)
-}
-
-func patchedFiles(patch, dir string) (files, deleted []string) {
-	for line := range strings.Lines(patch) {
-		if !wording.Starts(line, "*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ") {
-			continue
-		}
-		action, path, _ := strings.Cut(line, ": ")
-		path = agent.Within(dir, strings.TrimSpace(path))
-		files = append(files, path)
-		if action == "*** Delete File" {
-			deleted = append(deleted, path)
-		}
-	}
-	return files, deleted
 }
 
 func (d *decoder) result() bool {
