@@ -1,8 +1,11 @@
 package agenttest
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/transcript"
@@ -46,4 +49,39 @@ func Parse(t testing.TB, parse transcript.Parser, line string) {
 		}
 		return true
 	})
+}
+
+// Story is a word or two for what a record says of each turn, with a failure's cause.
+func Story(t testing.TB, a agent.Records, s agent.Session, order agent.Order) (told []string) {
+	t.Helper()
+	events, skipped := Events(t, a, s, order)
+	if skipped > 0 {
+		t.Errorf("%d records were skipped", skipped)
+	}
+	if order == agent.NewestFirst {
+		slices.Reverse(events)
+	}
+	for _, e := range events {
+		switch e.Kind {
+		case agent.Prompt:
+			told = append(told, "prompt")
+		case agent.Reply:
+			told = append(told, "reply")
+		case agent.ToolCall:
+			told = append(told, cmp.Or(e.Tool.Command, strings.Join(e.Tool.Files, " "), e.Tool.Name))
+		case agent.ToolResult:
+			told = append(told, map[agent.Outcome]string{agent.Succeeded: "succeeded", agent.Failed: "failed"}[e.Tool.Outcome])
+		case agent.TurnEnd:
+			told = append(told, "end")
+		case agent.Interrupt:
+			told = append(told, "interrupt")
+		case agent.Failure:
+			told = append(told, map[agent.Cause]string{agent.Passing: "error", agent.Fatal: "fatal", agent.UsageLimit: "limit"}[e.Cause])
+			if e.Cause == agent.UsageLimit {
+				told = append(told, e.ResetsAt.Sub(e.At).Round(time.Minute).String())
+			}
+		default:
+		}
+	}
+	return told
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/codex"
 	"github.com/practice-watch/practice-watch/internal/agent/gemini"
 	"github.com/practice-watch/practice-watch/internal/agent/opencode"
+	"github.com/practice-watch/practice-watch/internal/agent/pi"
 )
 
 // Agents is every agent, one line each.
@@ -19,6 +20,7 @@ func Agents() []agent.Agent {
 		codex.Agent{},
 		gemini.Agent{},
 		opencode.Agent{},
+		pi.Agent{},
 	}
 }
 

@@ -14,10 +14,14 @@ func TestGuessesTheAgentOfEachDrawnScreen(t *testing.T) {
 		t.Fatal("no screens")
 	}
 	for _, path := range paths {
+		if path == sidecarOf(path) {
+			continue
+		}
 		stored, err := Load(path)
 		if err != nil {
 			t.Fatal(err)
 		}
+		stored.about.Agent = ""
 		drawnBy := strings.Split(path, "/")[3]
 		state, _, _ := strings.Cut(filepath.Base(path), "-")
 		name, got := stored.Read(nil, time.Time{})

@@ -13,7 +13,9 @@ type role struct {
 	name agent.Name
 	// options must survive each handover.
 	options []string
-	env     []string
+	// proof is for an agent that wipes its options from the process table. Only they put it in a request.
+	proof string
+	env   []string
 	// files are written under HOME.
 	files map[string]string
 	// register and list are the documented commands that add the MCP server and show it.
@@ -84,5 +86,31 @@ var cast = []role{
 			"permission": {"bash": {"*": "ask", "node *": "allow"}},
 			"mcp": {"practice-watch": {"type": "local", "command": ["practice-watch", "mcp"]}}}`},
 		limit: (*night).limitIsRetried,
+	},
+	{
+		name:    "pi",
+		options: []string{"--model", "anthropic/claude-opus-4-7"},
+		proof:   `"model":"claude-opus-4-7"`,
+		env:     []string{"PI_OFFLINE=1"},
+		files: map[string]string{
+			".pi/agent/models.json": `{"providers": {"anthropic": {"baseUrl": "` + url + `", "apiKey": "made-up"}}}`,
+			// pi asks no permission by itself.
+			".pi/agent/extensions/ask.js": `export default (pi) => pi.on("tool_call", async ({ input }, ctx) => {
+				if (input.command?.startsWith("touch") && !(await ctx.ui.confirm("Run this command?", input.command))) return { block: true }
+			})`,
+		},
+		register: "pi mcp add practice-watch -- practice-watch mcp", list: "pi mcp list", listed: "practice-watch",
+		limit: (*night).limitIsTheProviders,
+	},
+	{
+		name:    "copilot",
+		options: []string{"--allow-tool=write", "--allow-tool=shell(node:*)"},
+		env: []string{
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=" + url,
+			"COPILOT_PROVIDER_API_KEY=made-up", "COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS=400000",
+		},
+		files:    map[string]string{".copilot/config.json": `{"trustedFolders": ["` + shop + `"]}`},
+		register: "copilot mcp add practice-watch -- practice-watch mcp", list: "copilot mcp list", listed: "practice-watch",
+		limit: (*night).limitIsTheProviders,
 	},
 }

@@ -5,6 +5,7 @@ package realagents
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/agenttest"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 )
 
@@ -37,6 +39,7 @@ func (n *night) keep() {
 		}
 	}
 	slices.Reverse(sessions)
+	n.keepUnread(reader, sessions)
 	n.must(os.MkdirAll(results+"/records", 0o777))
 	for i, s := range sessions {
 		if strings.HasSuffix(s.Path, ".db") {
@@ -51,6 +54,32 @@ func (n *night) keep() {
 		n.must(err)
 		n.write(fmt.Sprintf("%s/records/%d.jsonl", results, i+1), abridged(string(text)))
 	}
+}
+
+// keepUnread lists the screens and the types of record that the readers did not know.
+// After a failure it adds the last screen, which may have been read wrongly.
+func (n *night) keepUnread(reader agent.Agent, sessions []agent.Session) {
+	var list strings.Builder
+	for _, reason := range slices.Sorted(maps.Keys(n.unread)) {
+		if shown := n.unread[reason]; shown != "" {
+			fmt.Fprintf(&list, "a screen, because %s:\n%s\n\n", reason, shown)
+		}
+	}
+	if n.Failed() {
+		fmt.Fprintf(&list, "the screen on which the night failed:\n%s\n\n", n.shown())
+	}
+	var types []string
+	for _, s := range sessions {
+		types = append(types, agenttest.UnknownTypes(n, reader, s)...)
+		if _, damaged := agenttest.Events(n, reader, s, agent.OldestFirst); damaged > 0 {
+			fmt.Fprintf(&list, "%d damaged records in %s\n", damaged, s.Path)
+		}
+	}
+	slices.Sort(types)
+	for _, name := range slices.Compact(types) {
+		fmt.Fprintf(&list, "the record type %s\n", name)
+	}
+	n.write(results+"/unread", list.String())
 }
 
 var (

@@ -3,6 +3,7 @@
 package realagents
 
 import (
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -162,6 +163,19 @@ func (n *night) limitEndsTheTurn() {
 	n.resumed(limit.ResetsAt)
 }
 
+// limitIsTheProviders is for an agent that only passes on the provider's words, so the time has to be in them.
+func (n *night) limitIsTheProviders() {
+	n.step("a provider's usage limit is waited out")
+	c := n.next()
+	reset := time.Now().Add(100 * time.Second).Truncate(time.Minute).UTC()
+	message := "You have reached your specified API usage limits. You will regain access on " + reset.Format("2006-01-02 at 15:04 MST.")
+	n.refuse(c, mock.Reply{Status: http.StatusBadRequest, Text: `{"type":"error","error":{"type":"invalid_request_error","message":"` + message + `"}}`})
+	if e := n.see(agent.Limited, "limit"); !e.ResetsAt.Equal(reset) {
+		n.Errorf("it resets at %v, not %+v", reset, e)
+	}
+	n.resumed(reset)
+}
+
 func (n *night) limitOpensAMenu() {
 	n.step("a usage limit's menu is an alert; once a person has closed it, the limit is waited out")
 	c := n.next()
@@ -216,6 +230,10 @@ func (n *night) handOver(c call, handoff string, also ...string) call {
 	})
 	if n.tmux("display", "-p", "-t", old, "#{pane_dead}") != "0" {
 		n.Error("the old pane has died")
+	}
+	if n.proof != "" {
+		n.holds("the successor's request", c.Body, n.proof)
+		return c
 	}
 	n.holds("the successor's command line", n.run("ps", "-o", "args=", strconv.Itoa(n.pid())), strings.Join(n.options, " "))
 	return c

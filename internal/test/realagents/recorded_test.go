@@ -24,6 +24,11 @@ func TestRecordedScreens(t *testing.T) {
 		if len(paths) == 0 {
 			t.Errorf("%s has no screens", a.Name())
 		}
+		// A reader's own real screens have sidecars too, which only this test reads.
+		sidecars, _ := filepath.Glob(filepath.Join("../../agent", string(a.Name()), "testdata", "screens", "*.json"))
+		for _, sidecar := range sidecars {
+			paths = append(paths, strings.TrimSuffix(sidecar, ".json")+".ansi")
+		}
 		for _, path := range paths {
 			stored, err := witness.Load(path)
 			if err != nil {

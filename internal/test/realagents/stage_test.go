@@ -35,6 +35,8 @@ type night struct {
 	pane  string
 	calls chan call
 	model mock.Model
+	// unread has the last screen that was read as unknown, for each reason.
+	unread map[string]string
 }
 
 // call is a request that waits for the model's reply.
@@ -54,7 +56,7 @@ func newNight(t *testing.T, r role) *night {
 	if !isGuest() {
 		t.Fatal("this starts a real agent and a systemd timer, so it runs only in the guest of scripts/rehearse.sh")
 	}
-	n := &night{T: t, role: r, calls: make(chan call)}
+	n := &night{T: t, role: r, calls: make(chan call), unread: map[string]string{}}
 	listener, err := net.Listen("tcp", address)
 	n.must(err)
 	n.model.Script = func(request mock.Request) mock.Reply {
@@ -169,13 +171,25 @@ func (n *night) entries() []supervisor.Entry {
 
 func (n *night) entry() supervisor.Entry {
 	n.Helper()
+	before := n.shown()
 	for _, e := range n.entries() {
-		if e.Pane == n.pane {
-			return e
+		if e.Pane != n.pane {
+			continue
 		}
+		// A screen that changed meanwhile may not be the one that was read.
+		if e.State == agent.Unknown && n.shown() == before {
+			n.unread[e.Reason] = before
+		}
+		return e
 	}
 	n.Fatalf("%s is not watched", n.pane)
 	return supervisor.Entry{}
+}
+
+// shown is the watched pane's screen, or tmux's complaint if there is no such pane.
+func (n *night) shown() string {
+	text, _ := try("tmux", "-u", "-L", "night", "capture-pane", "-p", "-t", n.pane)
+	return text
 }
 
 // see waits for a state, and keeps the screen that shows it.

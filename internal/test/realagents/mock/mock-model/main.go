@@ -1,6 +1,6 @@
 // Mock-model serves the mock model on the guest's loopback, for driving an agent by hand.
 //
-//	mock-model REPLIES REQUESTS
+//	mock-model PORT REPLIES REQUESTS
 //
 // Each line of the file REPLIES is a mock.Reply in JSON. A call takes the next line, and
 // waits while there is none, so the agent stays at work until you append one. A refusal
@@ -34,11 +34,11 @@ type script struct {
 }
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: mock-model REPLIES REQUESTS")
+	if len(os.Args) != 4 {
+		log.Fatal("usage: mock-model PORT REPLIES REQUESTS")
 	}
-	s := &script{replies: os.Args[1], requests: os.Args[2]}
-	log.Fatal(http.ListenAndServe("127.0.0.1:8080", &mock.Model{Script: s.answer}))
+	s := &script{replies: os.Args[2], requests: os.Args[3]}
+	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], &mock.Model{Script: s.answer}))
 }
 
 func (s *script) answer(request mock.Request) mock.Reply {
