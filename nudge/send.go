@@ -28,9 +28,6 @@ func (d Declined) Error() string { return d.Why }
 // person may deal with it.
 var ErrStuck = errors.New("the message stands in the box, not submitted")
 
-// ErrMenuStays means that Escape was sent, and did not bare an empty box.
-var ErrMenuStays = errors.New("the usage-limit menu did not close")
-
 const (
 	// Codex takes an Enter within 120 ms of a burst of keys as a new line.
 	settle = 200 * time.Millisecond
@@ -157,7 +154,13 @@ func (s Sender) Send(ctx context.Context, text string, note func(message.Intent)
 	if err != nil {
 		return err
 	}
+	return s.SendCommand(ctx, text, note)
+}
+
+// SendCommand is Send for one of the agent's own slash commands, which goes as it is.
+func (s Sender) SendCommand(ctx context.Context, text string, note func(message.Intent) error) error {
 	v := s.Seen
+	defer v.Pane.SetReadAt(v.Pane.ReadAt())
 	text = fitted(text, v)
 	in := message.Intent{
 		Token: rand.Text()[:10], Text: text, At: clock.Now(), Process: v.ID,
@@ -171,7 +174,7 @@ func (s Sender) Send(ctx context.Context, text string, note func(message.Intent)
 	if err := note(in); err != nil {
 		return err
 	}
-	err = s.act(ctx, func(v witness.View) error {
+	err := s.act(ctx, func(v witness.View) error {
 		switch {
 		case !v.State.Typable() || v.Screen.Box == nil:
 			return Declined{fmt.Sprintf("the pane is %s: %s", v.State, v.Reason)}
@@ -192,11 +195,18 @@ func (s Sender) Send(ctx context.Context, text string, note func(message.Intent)
 	if err := pause(ctx, settle); err != nil {
 		return err
 	}
-	if _, err := s.Shows(ctx, in); err != nil {
+	shown, err := s.Shows(ctx, in)
+	if !shown && in.HasLines() {
+		s.TakeBack()
+	}
+	if err != nil {
 		return err
 	}
 	return s.Finish(ctx, in)
 }
+
+// TakeBack throws away a paste that the agent has not read. If the agent died, a shell could run its lines.
+func (s Sender) TakeBack() { s.Seen.Pane.Discard() }
 
 func fitted(text string, v witness.View) string {
 	if box, scrolls := v.Agent.(agent.Scrolling); scrolls {
@@ -252,35 +262,6 @@ func (s Sender) Finish(ctx context.Context, in message.Intent) error {
 			return err
 		}
 	}
-}
-
-// CloseMenu sends one Escape to the usage-limit menu that was seen, if it is
-// still there and still offers Esc. The receipt is on the pane if, and only if,
-// the key was sent. It returns a Sender that has seen the empty box.
-func (s Sender) CloseMenu(ctx context.Context, receipt string) (Sender, error) {
-	err := s.act(ctx, func(v witness.View) error {
-		if v.State != agent.Blocked || v.Limit == nil || !v.Limit.Escapable || v.Turn != s.Seen.Turn {
-			return Declined{"the limit menu is no longer there"}
-		}
-		return nil
-	}, func(v witness.View) error {
-		g := terminal.Guard{Pane: v.Pane, Rows: written(v.Pane, v.Pane.Height, 10), Receipt: receipt}
-		failpoint.Reach(failpoint.BeforeEscape, v.Pane.ID)
-		return s.Server.Press(ctx, g, terminal.Escape)
-	})
-	if err != nil {
-		return s, err
-	}
-	failpoint.Reach(failpoint.AfterEscape, s.Seen.Pane.ID)
-	opened := s
-	closed, err := s.await(ctx, patience+clock.Shorten(busy), func(v witness.View) bool {
-		opened.Seen = v
-		return v.State.Typable() && v.ID == s.Seen.ID && v.Pane.Label == s.Seen.Pane.Label
-	})
-	if err == nil && !closed {
-		err = fmt.Errorf("%w: after Escape the pane is %s, not an empty box", ErrMenuStays, opened.Seen.State)
-	}
-	return opened, err
 }
 
 // await looks until done, or until the limit.

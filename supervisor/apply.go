@@ -5,6 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/work/tasks"
+
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
@@ -12,24 +15,90 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
-// apply carries out the plan, but for its alerts, which the pass posts together.
+// carryOut applies the plan. After a step that only clears the way, such as accepting
+// a task, it looks again and goes on, so that a pass still types one message at most.
+func (j *job) carryOut(ctx context.Context) error {
+	const mostSteps = 24 // panes that share a list may each have to try several tasks
+	for range mostSteps {
+		err := j.apply(ctx)
+		if outrun := errors.Is(err, tasks.ErrNotFree); !outrun && (err != nil || !j.plan.Step.ClearsTheWay()) {
+			return err
+		}
+		if err == nil {
+			j.earlier = new(j.plan)
+		}
+		if err := j.reconsider(ctx); err != nil {
+			return err
+		}
+	}
+	j.plan = rules.Plan{Step: rules.Nothing, Soon: true}
+	return nil
+}
+
+// apply takes the plan's step. The pass posts the alerts of all panes together.
 func (j *job) apply(ctx context.Context) error {
 	switch j.plan.Step {
 	case rules.Nothing, rules.Tell, rules.Release: // a release waits until its notice is out
 		return nil
+	case rules.TakeBack:
+		j.sender().TakeBack()
+		return nil
+	case rules.Hint:
+		return j.hint(ctx, panenote.Handover)
+	case rules.HintWindDown:
+		return j.hint(ctx, panenote.WindDown)
 	case rules.CloseMenu:
 		return j.closeMenu(ctx)
-	case rules.Hint:
-		j.record(rules.Outcome{What: rules.HintLeft})
-		return panenote.Ask(j.server.Socket, j.pane().ID, j.view.Session.ID, j.plan.Message.Text)
+	case rules.CancelWait:
+		return j.cancelWait(ctx)
+	case rules.Decline:
+		return j.escape(ctx, j.sender().Decline, j.plan.Answer.Words.Receipt)
+	case rules.Answer:
+		return j.answerRequest(ctx)
+	case rules.GiveTask, rules.Reword:
+		return j.giveTask(ctx)
+	case rules.StartCheck:
+		return j.noteFailure(j.startCheck(ctx))
+	case rules.Accept:
+		return j.noteFailure(j.accept(ctx))
+	case rules.SetAside:
+		return j.noteFailure(j.setAside(ctx))
 	case rules.HandOver:
 		return j.handOver(ctx)
 	case rules.Revive:
 		return j.revive(ctx)
 	case rules.Hold:
-		return j.recordAndSave(ctx, rules.Outcome{What: rules.Held}, terminal.SetLabel(j.pane(), string(rules.Waits)))
+		return j.relabel(ctx, rules.Held, rules.Waits)
+	case rules.EndWait:
+		return j.relabel(ctx, rules.WaitEnded, rules.On)
 	default:
 		return j.send(ctx, 0)
+	}
+}
+
+func (j *job) relabel(ctx context.Context, what rules.Happening, label rules.Label) error {
+	return j.recordAndSave(ctx, rules.Outcome{What: what}, terminal.SetLabel(j.pane(), string(label)))
+}
+
+// hint leaves the message for a hook. It counts only once a later look finds it delivered.
+func (j *job) hint(ctx context.Context, topic panenote.Topic) error {
+	if err := j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToHint}); err != nil {
+		return err
+	}
+	return topic.Ask(j.server.Socket, j.pane().ID, j.view.Session.ID, j.plan.Message.Text)
+}
+
+// withdrawHints takes back what the hooks should no longer carry.
+func (j *job) withdrawHints() {
+	if j.seen.Project == nil {
+		return
+	}
+	handover, windDown := rules.HintsWanted(j.ledger, j.seen, j.watcher.policy, j.now)
+	if !handover && j.seen.HandoverHint != panenote.NotAsked {
+		panenote.Handover.Withdraw(j.view.Session.ID)
+	}
+	if !windDown && j.seen.WindDownHint != panenote.NotAsked {
+		panenote.WindDown.Withdraw(j.view.Session.ID)
 	}
 }
 
@@ -54,7 +123,11 @@ func (j *job) send(ctx context.Context, grace time.Duration) error {
 			return j.recordSend(sender.Finish(ctx, late.Intent))
 		}
 	}
-	return j.recordSend(sender.Send(ctx, j.plan.Message.Text, func(in message.Intent) error {
+	send := sender.Send
+	if j.plan.Message.IsCommand {
+		send = sender.SendCommand
+	}
+	return j.recordSend(send(ctx, j.plan.Message.Text, func(in message.Intent) error {
 		return j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToPaste, Intent: in})
 	}))
 }
@@ -74,19 +147,34 @@ func (j *job) recordSend(err error) error {
 }
 
 func (j *job) closeMenu(ctx context.Context) error {
-	// The ledger is stored first, so that after a kill the next pass knows the receipt.
-	if err := j.save(ctx); err != nil {
+	if err := j.escape(ctx, j.sender().CloseMenu, j.ledger.Limit.Deadline.Receipt()); err != nil {
 		return err
 	}
-	opened, err := j.sender().CloseMenu(ctx, j.ledger.Limit.Deadline.Receipt())
+	return j.send(ctx, 0)
+}
+
+// cancelWait first makes sure that the fallback could be started.
+func (j *job) cancelWait(ctx context.Context) error {
+	if _, err := j.successorProgram(ctx); err != nil {
+		return j.abandon(err)
+	}
+	return j.escape(ctx, j.sender().CancelWait, j.ledger.Limit.Deadline.CancelReceipt())
+}
+
+func (j *job) escape(ctx context.Context, press func(context.Context, string) (witness.View, error), receipt string) error {
+	// The ledger is stored first, so that after a kill the next pass knows the receipt.
+	if err := j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToEscape}); err != nil {
+		return err
+	}
+	after, err := press(ctx, receipt)
 	switch {
-	case errors.Is(err, nudge.ErrMenuStays):
-		j.record(rules.Outcome{What: rules.MenuStayed, Why: err.Error()})
+	case errors.Is(err, nudge.ErrNoEffect):
+		j.record(rules.Outcome{What: rules.EscapeFailed, Why: err.Error()})
 		return err
 	case err != nil:
 		return j.recordSend(err)
 	}
-	j.record(rules.Outcome{What: rules.MenuClosed})
-	j.view = opened.Seen
-	return j.send(ctx, 0)
+	j.record(rules.Outcome{What: rules.Escaped})
+	j.view = after
+	return nil
 }

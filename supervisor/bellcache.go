@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"reflect"
 
@@ -31,6 +33,9 @@ func (w *Watcher) loadBells(dir string) doorbell.Config {
 // pollBells reads the pane's conf and its files.
 func (j *job) pollBells() (doorbell.Config, doorbell.Poll) {
 	conf, bookmarks := j.watcher.loadBells(j.dir()), j.ledger.Bells.Bookmarks
+	if len(conf.Bells) > 0 && bookmarks.Equal(doorbell.Bookmarks{}) {
+		bookmarks = doorbell.Recall(j.sessionKey()) // the session may have been on the watch before
+	}
 	if j.watcher.bells != nil {
 		j.bellStamp = conf.Stamp() // before the poll, so that growth after it is not missed
 		if cache := j.watcher.bells[j.cacheKey()]; cache != nil && cache.saved.Equal(bookmarks) {
@@ -38,6 +43,18 @@ func (j *job) pollBells() (doorbell.Config, doorbell.Poll) {
 		}
 	}
 	return conf, conf.Poll(bookmarks)
+}
+
+func (j *job) sessionKey() string {
+	process := j.ledger.Agent.Process
+	return cmp.Or(process.SessionID, fmt.Sprint(j.cacheKey(), process.ID))
+}
+
+// rememberBells keeps the bookmarks beyond the ledger. If it fails, mail may ring twice, and is not lost.
+func (j *job) rememberBells() {
+	if bookmarks := j.ledger.Bells.Bookmarks; !bookmarks.Equal(doorbell.Bookmarks{}) {
+		_ = doorbell.Remember(j.sessionKey(), bookmarks)
+	}
 }
 
 // cacheBells replaces the caches after a pass.

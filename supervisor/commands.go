@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/nudge/message"
@@ -32,78 +34,80 @@ func (w *Watcher) with(ctx context.Context, pane string, named agent.Name, comma
 	roster := rosterOf(w.Server.Socket)
 	names := roster.names()
 	for ; j != nil; j = j.successor {
-		err = cmp.Or(err, j.enrol(roster, names))
+		err = cmp.Or(err, j.enrol(ctx, roster, names))
 		if j.ledger.Orders.WorkID != "" {
 			_ = history.Append(j.logged()) // the command has done its work, log or no log
 		}
 	}
-	return cmp.Or(err, touch(statePath(changedFile), time.Now()))
+	return cmp.Or(err, touch(dirs.Changed(), time.Now()))
 }
 
-// Watch puts a pane on the watch, and starts its counts again.
-func (w *Watcher) Watch(ctx context.Context, pane string, want rules.Request) (Entry, error) {
-	return w.watch(ctx, pane, want, nil)
-}
-
-// watch is given what is known of the agent, if we have just launched it.
-func (w *Watcher) watch(ctx context.Context, pane string, want rules.Request, launched *rules.AgentProcess) (e Entry, err error) {
-	err = w.with(ctx, pane, want.Agent, func(j *job) error {
-		if launched != nil {
-			j.ledger.Agent.Process = *launched
-		}
-		if j.seen.State == agent.Ended && !j.pane().Dead {
-			// Whatever has the pane now is what the owner means, however it was started.
-			j.observe(witness.At(w.Server.Socket, j.now).Observe(j.pane(), witness.Known{Named: j.ledger.Orders.Named}))
-		}
-		j.keep(rules.PutOnWatch(j.ledger, j.seen, want, j.now))
-		j.plan = rules.Plan{Step: rules.Nothing, Reason: j.seen.Reason}
-		e = j.entry()
-		return j.save(ctx, terminal.Keep(j.pane()), terminal.SetLabel(j.pane(), string(want.Label)))
-	})
-	return e, err
-}
-
-// Start opens a command in a new window beside a pane, or with no pane in a new
-// session, and watches it. fresh is the command less its prompt, if that is known.
-func (w *Watcher) Start(ctx context.Context, argv, fresh []string, beside string, want rules.Request) (Entry, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return Entry{}, err
+// Hold holds a pane's nudges. From the pane's own agent it is that agent's `waits`, and the result is true.
+func (w *Watcher) Hold(ctx context.Context, pane string) (byAgent bool, err error) {
+	if w.caller(ctx, pane).is(pane) {
+		return true, w.with(ctx, pane, "", func(j *job) error {
+			j.advance()
+			j.keep(rules.AgentSays(j.ledger, j.seen, message.Waits, clock.Now()))
+			return j.save(ctx, terminal.Keep(j.pane()), terminal.SetLabel(j.pane(), string(j.ledger.Watch.Label)))
+		})
 	}
-	program := terminal.Program{Argv: argv, Dir: dir, Env: os.Environ()}
-	var pane string
-	if beside != "" {
-		pane, err = w.Server.Beside(ctx, beside, program)
-	} else {
-		pane, err = w.Server.NewSession(ctx, program)
-	}
-	if err != nil {
-		return Entry{}, err
-	}
-	e, err := w.watch(ctx, pane, want, &rules.AgentProcess{Dir: dir, Command: fresh})
-	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, terminal.ErrDown) {
-		err = fmt.Errorf("%s exited at once", argv[0])
-	}
-	return e, err
-}
-
-// Hold holds a pane's nudges until the next Watch.
-func (w *Watcher) Hold(ctx context.Context, pane string) error {
 	if err := w.labelNow(ctx, pane, rules.Waits); err != nil {
-		return err
+		return false, err
 	}
-	return w.with(ctx, pane, "", func(j *job) error {
+	return false, w.with(ctx, pane, "", func(j *job) error {
 		j.advance()
 		return j.save(ctx, terminal.Keep(j.pane()))
 	})
 }
 
-// Release takes a pane off the watch.
-func (w *Watcher) Release(ctx context.Context, pane string) error {
+// Release takes a pane off the watch. From the pane's own agent it is "done". Under
+// --tasks or --check that is only a claim, so the pane stays, and the result is true.
+func (w *Watcher) Release(ctx context.Context, pane string) (claimed bool, err error) {
+	caller := w.caller(ctx, pane)
+	if caller.is(pane) {
+		err := w.with(ctx, pane, "", func(j *job) error {
+			claimed = j.ledger.Orders.Paced()
+			return j.agentIsDone(ctx)
+		})
+		return claimed, err
+	}
 	if err := w.labelNow(ctx, pane, rules.Off); err != nil {
+		return false, err
+	}
+	return false, w.with(ctx, pane, "", func(j *job) error {
+		if caller.unattended() {
+			j.retire(j.stored)
+		}
+		return j.release(ctx, "the off command")
+	})
+}
+
+func (j *job) agentIsDone(ctx context.Context) error {
+	j.advance()
+	before, err := j.ledger.Encode()
+	if err != nil {
 		return err
 	}
-	return w.with(ctx, pane, "", func(j *job) error { return j.release(ctx, "the off command") })
+	_ = panenote.MarkDone(j.view.Session.ID) // without it the stop hook only asks once more
+	j.keep(rules.AgentSays(j.ledger, j.seen, message.Done, clock.Now()))
+	if j.ledger.Orders.Paced() {
+		return j.save(ctx)
+	}
+	j.retire(before)
+	j.seen.Past.Unmended = j.unmended()
+	j.plan = rules.PlanDone(j.ledger, j.seen, j.now)
+	if problems := j.conclude(ctx); !j.released {
+		return errors.Join(problems...)
+	}
+	return nil // an alert that waits in the outbox is no failure of the command
+}
+
+// conclude gives a command's alerts, and records them.
+func (j *job) conclude(ctx context.Context) []error {
+	s := &survey{server: j.server, jobs: []*job{j}, roster: rosterOf(j.server.Socket)}
+	problems := j.watcher.conclude(ctx, []*survey{s}, clock.Now())
+	j.events = nil
+	return problems
 }
 
 // labelNow does not wait for the lock, so that it stops a send that is under way.
@@ -123,11 +127,11 @@ func (w *Watcher) Send(ctx context.Context, pane string, named agent.Name, text 
 	return w.with(ctx, pane, named, func(j *job) error {
 		j.consider()
 		plan, err := rules.PlanSend(j.ledger, j.seen, w.policy, text, j.now)
-		if err != nil {
-			return fmt.Errorf("not sent: %w", err)
+		if err == nil {
+			j.plan = plan
+			err = j.send(ctx, 0)
 		}
-		j.plan = plan
-		if err = j.send(ctx, 0); err != nil {
+		if err != nil {
 			err = fmt.Errorf("not sent: %w", err)
 		}
 		return cmp.Or(err, j.leave(ctx))
@@ -159,18 +163,22 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 	if err != nil {
 		return h, err
 	}
-	j.advance()
-	text, err := j.firstMessage(ctx, file)
+	j.consider()
+	j.lookBack()
+	j.plan, _ = rules.PlanHandover(j.ledger, j.seen, w.policy, file, j.now) // past the cap, applying it says so
+	j.plan.Successor.File = file
+	text, err := j.firstMessage(ctx, j.plan.Successor)
 	if err != nil {
 		return h, err
 	}
-	program, err := j.successorProgram()
-	h = Handover{Command: program.Argv, Dir: program.Dir, Bytes: len(text)}
+	program, err := j.successorProgram(ctx)
+	h = Handover{Command: mask.Argv(program.Argv), Dir: program.Dir, Bytes: len(text)}
 	if err != nil || !apply {
 		return h, err
 	}
 	err = w.with(ctx, pane, named, func(j *job) error {
 		j.consider()
+		j.lookBack()
 		j.plan, j.err = rules.PlanHandover(j.ledger, j.seen, w.policy, file, j.now)
 		if j.err == nil {
 			j.err = j.handOver(ctx)
@@ -179,10 +187,7 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 			h.Successor = j.successor.pane().ID
 			return nil
 		}
-		s := &survey{server: w.Server, jobs: []*job{j}, roster: rosterOf(w.Server.Socket)}
-		problems := w.conclude(ctx, []*survey{s}, clock.Now())
-		j.events = nil
-		return errors.Join(append([]error{j.err}, problems...)...)
+		return errors.Join(append([]error{j.err}, j.conclude(ctx)...)...)
 	})
 	return h, err
 }

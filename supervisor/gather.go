@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"io/fs"
 	"os"
@@ -12,7 +14,10 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/orient/wake"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
@@ -20,39 +25,95 @@ import (
 
 func (j *job) known() witness.Known {
 	a := j.ledger.Agent
-	return witness.Known{Named: j.ledger.Orders.Named, Process: a.Process.ID, Wrapper: a.Process.Wrapper, Vim: a.Vim}
+	return witness.Known{Named: j.ledger.Orders.Named, Process: a.Process.ID, Wrapper: a.Process.Wrapper, Wraps: a.Process.Wraps, Vim: a.Vim}
 }
 
 // observe turns what the witnesses saw into the plain facts that the rules read.
 func (j *job) observe(v witness.View) {
 	j.view = v
 	j.seen = rules.Observation{
-		Reading: v.Reading, Turn: v.Turn, Hooked: v.Hooked, Agent: j.agentProcess(), Traces: j.traces(),
+		Reading: v.Reading, Turn: v.Turn, Hooked: v.Hooked, Agent: j.agentProcess(), Traces: j.traces(), Record: transcriptOf(v),
 		Pane: rules.Pane{
-			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.TypistLeft(),
+			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.VisitorLeft(),
 			Dead: v.Pane.Dead, ExitStatus: v.Pane.ExitStatus, Signal: v.Pane.Signal,
 		},
-		Record: rules.Transcript{
-			Known: v.Record.Known(), At: v.Record.At, Fingerprint: v.Record.Fingerprint, Context: v.Record.Context, Window: v.Record.Window,
-		},
-		Program: ownName(v.Env("PATH")), NewID: strings.ToLower(rand.Text()[:10]), LastPass: LastPass(),
+		NewID: strings.ToLower(rand.Text()[:10]), LastPass: LastPass(),
+	}
+	j.hearHooks()
+}
+
+func transcriptOf(v witness.View) rules.Transcript {
+	r := v.Record
+	t := rules.Transcript{
+		Known: r.Known(), At: r.At, Fingerprint: r.Fingerprint, Context: r.Context, Window: cmp.Or(v.Facts.Window, r.Window), Blank: v.Blank(),
+	}
+	if r.Last.Kind == agent.Reply {
+		t.Reply = r.Last.Text
+	}
+	if t.Window == 0 && t.Known {
+		t.ModelWindow = v.Agent.Window(v.Process, cmp.Or(v.Facts.Model, r.Model))
+	}
+	return t
+}
+
+// hearHooks adds what the agent's hooks have left for the watcher.
+func (j *job) hearHooks() {
+	v, l, seen := j.view, j.ledger, &j.seen
+	if facts := v.Facts; !facts.Stopped.Before(v.Record.At) {
+		seen.Driven = seen.Driven || facts.Delegating || facts.WakeUps > 0 && facts.NextWakeUp.IsZero()
+	}
+	if v.Session.ID != "" && (l.Handover.File != "" || l.Handover.InReply) {
+		seen.HandoverHint = panenote.Handover.Progress(v.Session.ID)
+	}
+	if v.Session.ID != "" && !l.Orders.CountedFrom.IsZero() {
+		seen.WindDownHint = panenote.WindDown.Progress(v.Session.ID)
+	}
+	if v.State != agent.Blocked {
+		return
+	}
+	// An older request may be one that a person has answered at the keyboard, which its hook is not told.
+	if pending := requests.Pending(j.server.Socket, v.Pane.ID, v.Session.ID); len(pending) > 0 {
+		seen.Request = &pending[len(pending)-1]
 	}
 }
 
-func (j *job) agentProcess() *rules.AgentProcess {
-	v, known := j.view, j.ledger.Agent.Process
+// lookBack reads what is too slow to read at every look.
+func (j *job) lookBack() {
+	v := j.view
 	if v.Agent == nil {
-		return nil
+		return
 	}
-	p := &rules.AgentProcess{Name: v.Agent.Name(), ID: v.ID, Dir: v.Dir, SessionID: v.Session.ID, Transcript: v.Session.Path, Seen: time.Now()}
-	if j.ledger.Orders.Named != "" && v.Screen.State != agent.Unknown {
-		p.Wrapper = v.Wrapper()
+	j.describe(j.seen.Agent)
+	j.advance()
+	past := rules.Past{Permits: j.permits(), LastReply: v.LastReply(), WakesAt: v.WakesAt()}
+	if unchecked := j.plan.Step == rules.Release || j.plan.Step == rules.Accept; unchecked && j.ledger.Orders.Check == "" {
+		past.Unmended = j.unmended()
 	}
-	if v.ID != known.ID {
-		p.Command, _ = witness.Fresh(v.Agent, v.Argv, v.Dir) // with none, a handover is refused, and says why
-		p.Env = slices.DeleteFunc(slices.Clone(v.Environ()), func(entry string) bool { return !storable(entry) })
+	j.seen.Past, j.seen.Program = past, ownName(v.Env("PATH"))
+}
+
+func (j *job) permits() agent.Permits {
+	v, process := j.view, j.ledger.Agent.Process
+	permits := v.Agent.Permits(v.Process, process.Mode)
+	// Where even the transcript names no mode, the message offers commands and words alike.
+	if permits.Assumed && v.Record.Known() {
+		permits.Commands, permits.Files = true, true
 	}
-	return p
+	// A command from inside a sandbox, or from another machine, may not reach this tmux.
+	permits.Commands = permits.Commands && !process.Remote && process.Limits.None()
+	return permits
+}
+
+// unmended is the test or build that failed in the present task, and has not passed since.
+func (j *job) unmended() string {
+	if !j.view.Record.Known() {
+		return ""
+	}
+	activity, err := wake.Since(context.Background(), j.view.Agent, j.view.Session, j.dir(), j.ledger.Work.Task.Began)
+	if err != nil || activity.Unmended == nil {
+		return ""
+	}
+	return activity.Unmended.Text
 }
 
 func (j *job) traces() map[string]rules.Trace {
@@ -62,8 +123,9 @@ func (j *job) traces() map[string]rules.Trace {
 			continue
 		}
 		evidence := nudge.Evidence(sending.Intent, j.view)
-		_, presses := sending.Progress(evidence.Receipt)
+		pasted, presses := sending.Progress(evidence.Receipt)
 		trace := rules.Trace{Fate: sending.Fate(evidence), Entered: presses > 0, Recorded: evidence.Recorded}
+		trace.Unread = pasted && presses == 0 && trace.Fate != message.InBox && j.pane().Unread()
 		// An agent that has died still has its transcript.
 		if a, session, found := sessionOf(j.ledger.Agent.Process); found && trace.Fate == message.Lost {
 			trace.Recorded = nudge.RecordedIn(sending.Intent, a, session)
@@ -98,6 +160,10 @@ func (j *job) readProject() *rules.Project {
 	if l.Agent.Process.Dir != "" {
 		p.Bells, p.Poll = j.pollBells()
 	}
+	j.readWork(p)
+	if l.Watch.ByAgent || l.Work.Said != message.NoAnswer {
+		p.Replied = j.repliedSince(l.Watch.Since)
+	}
 	if !v.State.Typable() {
 		return p
 	}
@@ -105,14 +171,25 @@ func (j *job) readProject() *rules.Project {
 		// The look before our last message would have found any prompt older than that.
 		p.PersonSpoke, _ = v.Since(l.Delivery.Sent, isPersonsPrompt)
 	}
-	if l.Nudges.Retries+l.Limit.Resumes > 0 {
-		p.Worked, _ = v.Since(l.Delivery.Sent, isToolCall)
+	if l.Nudges.Count+l.Limit.Resumes > 0 || l.Orders.Paced() {
+		worked, sure := v.Since(l.Delivery.Sent, isToolCall)
+		inDoubt := !sure && l.Orders.Paced() || l.MayRepeat(j.seen.Record.Reply)
+		p.Worked = worked || inDoubt && changedSince(j.dir(), l.Delivery.Sent)
 	}
 	if v.State == agent.Idle && len(l.Nudges.Recent) == 3 {
 		worked, sure := v.Since(l.Nudges.Recent[0], isToolCall)
-		p.Circling = sure && !worked && !changedSince(j.dir(), l.Nudges.Recent[0])
+		p.Circling = sure && !worked && (l.ToldCircling() || !changedSince(j.dir(), l.Nudges.Recent[0]))
 	}
 	return p
+}
+
+// repliedSince goes by the transcript. With none, a turn that follows a person's keys is their reply.
+func (j *job) repliedSince(t time.Time) bool {
+	if v := j.view; !v.Record.Known() {
+		return v.State == agent.Working && j.ledger.Turn.Since.After(t) && v.VisitorLeft() > 0
+	}
+	replied, _ := j.view.Since(t, isPersonsPrompt)
+	return replied
 }
 
 func isToolCall(e agent.Event) bool { return e.Kind == agent.ToolCall }
@@ -125,7 +202,7 @@ func isPersonsPrompt(e agent.Event) bool {
 func (j *job) cutOff() bool {
 	process := j.ledger.Agent.Process
 	a, session, found := sessionOf(process)
-	typed := j.pane().TypedAt.After(process.Seen.Add(-time.Second))
+	typed := j.pane().LastKey().After(process.Seen.Add(-time.Second))
 	return found && !witness.Alive(process.ID) && !typed && witness.MidTurn(a, session)
 }
 

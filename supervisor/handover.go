@@ -1,12 +1,15 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
@@ -18,43 +21,37 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
-// firstMessage is the handoff and the wake summary. With no file, the summary must stand alone.
-func (j *job) firstMessage(ctx context.Context, file string) (string, error) {
-	var handoff, summary string
-	if file != "" {
-		text, err := textfile.Read(file)
+// firstMessage is the handoff, the wake summary and the task. With no handoff, the rest must stand alone.
+func (j *job) firstMessage(ctx context.Context, successor rules.Successor) (string, error) {
+	var b message.Briefing
+	switch {
+	case successor.InReply:
+		b.Handoff = message.WithoutAnswer(j.view.LastReply())
+	case successor.File != "":
+		text, err := textfile.Read(successor.File)
 		if err != nil {
 			return "", fmt.Errorf("the handoff cannot be read: %w", err)
 		}
-		handoff = strings.TrimSpace(text)
-		if handoff == "" {
-			return "", fmt.Errorf("the handoff %s is empty", file)
+		b.Handoff = strings.TrimSpace(text)
+		if b.Handoff == "" {
+			return "", fmt.Errorf("the handoff %s is empty", successor.File)
 		}
 	}
 	if a, session, found := sessionOf(j.ledger.Agent.Process); found {
 		if s, err := wake.OfSession(ctx, a, session, j.dir()); err == nil {
-			summary = s.String()
+			b.Summary = s.String()
 		}
 	}
-	if handoff == "" && summary == "" {
+	if j.plan.Task.ID != "" {
+		b.Task = rules.TaskMessage(j.ledger.Orders, j.seen.Project.List)
+	}
+	if successor.Shift != nil {
+		b.Why, b.LastWords, b.Finished = successor.Shift.Why+".", cmp.Or(j.view.LastWordsSaid(), mask.Secrets(j.seen.LastWords)), j.finishedTasks()
+	}
+	if b.Handoff+b.Summary+b.LastWords == "" && b.Task == nil {
 		return "", errors.New("the pane has no transcript to make a summary from")
 	}
-	return message.Clean(message.Handoff(handoff, summary))
-}
-
-// successorProgram is the program that takes this pane's place.
-func (j *job) successorProgram() (terminal.Program, error) {
-	process := j.ledger.Agent.Process
-	p := terminal.Program{Argv: process.Command, Dir: process.Dir, Env: process.Env}
-	switch {
-	case process.Name == "":
-		return p, errors.New("no agent has been seen in the pane; if a wrapper hides it, run `on --agent` first")
-	case len(process.Command) == 0:
-		return p, fmt.Errorf("the pane's command line does not show how %s was started", process.Name)
-	case j.view.Agent != nil:
-		p.Env = j.view.Environ()
-	}
-	return p, nil
+	return message.Clean(b.String())
 }
 
 var errSuccessorEnded = errors.New("the successor ended before it took the handoff")
@@ -71,9 +68,12 @@ func (j *job) handOver(ctx context.Context) error {
 	if id == "" && successor.Launched {
 		return j.abandon(errSuccessorEnded)
 	}
-	text := sync.OnceValues(func() (string, error) { return j.firstMessage(ctx, successor.File) })
+	text := sync.OnceValues(func() (string, error) { return j.firstMessage(ctx, successor) })
 	wait := clock.Shorten(j.watcher.settings.CallTimeout.Duration / 10)
 	if id == "" {
+		if err := j.beginTask(ctx); err != nil {
+			return j.noteFailure(err)
+		}
 		if _, err := text(); err != nil {
 			return j.abandon(err)
 		}
@@ -85,9 +85,13 @@ func (j *job) handOver(ctx context.Context) error {
 	}
 	j.record(rules.Outcome{What: rules.SuccessorLaunched})
 
-	next, err := j.watcher.open(ctx, j.server, id, j.ledger.Orders.Named)
+	wanted, named := j.ledger.SuccessorProcess(successor.Shift)
+	next, err := j.watcher.open(ctx, j.server, id, named)
 	if err == nil {
-		err = next.brief(ctx, text, wait)
+		err = next.brief(ctx, text, wait, wanted)
+	}
+	if errors.Is(err, errLessConfined) {
+		return j.abandon(errors.Join(err, j.server.Close(ctx, id)))
 	}
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
 		return j.abandon(errSuccessorEnded)
@@ -103,6 +107,7 @@ func (j *job) handOver(ctx context.Context) error {
 	next.events = nil
 	next.keep(rules.Succeed(j.ledger, next.ledger, next.seen, j.pane().ID, clock.Now()))
 	failpoint.Reach(failpoint.BeforeSwap, j.pane().ID)
+	j.retire("")
 	return j.passOn(ctx, next)
 }
 
@@ -112,7 +117,7 @@ func (j *job) abandon(why error) error {
 }
 
 func (j *job) launchSuccessor(ctx context.Context) (string, error) {
-	program, err := j.successorProgram()
+	program, err := j.successorProgram(ctx)
 	if err != nil {
 		return "", j.abandon(err)
 	}
@@ -133,7 +138,7 @@ func (j *job) launchSuccessor(ctx context.Context) (string, error) {
 }
 
 // brief gives a successor its first message, waiting at most so long for its box.
-func (j *job) brief(ctx context.Context, text func() (string, error), wait time.Duration) error {
+func (j *job) brief(ctx context.Context, text func() (string, error), wait time.Duration, wanted rules.AgentProcess) error {
 	j.keep(rules.Settle(j.ledger, j.seen, j.now))
 	if j.ledger.AwaitsBriefing(j.now) {
 		ready, err := j.sender().Ready(ctx, wait)
@@ -143,6 +148,9 @@ func (j *job) brief(ctx context.Context, text func() (string, error), wait time.
 		j.observe(ready.Seen)
 		if j.seen.State == agent.Ended {
 			return errSuccessorEnded
+		}
+		if j.seen.State.Typable() && !j.confinedAs(wanted) {
+			return errLessConfined
 		}
 	}
 	plan, err := rules.PlanBriefing(j.ledger, j.seen, j.now)
@@ -172,6 +180,6 @@ func (j *job) passOn(ctx context.Context, next *job) error {
 	j.record(rules.Outcome{What: rules.PassedOn})
 	// This is done at once, so that a kill does not leave the line of work off the
 	// roster. The end of the pass does it again, and reports a failure.
-	_ = next.enrol(rosterOf(j.server.Socket), nil)
+	_ = next.enrol(ctx, rosterOf(j.server.Socket), nil)
 	return nil
 }

@@ -7,6 +7,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/nudge"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/history"
@@ -25,10 +29,14 @@ type job struct {
 	seen   rules.Observation
 	ledger rules.Ledger
 	plan   rules.Plan
+	// earlier is the last step that this pass took on its way to plan, if there was one.
+	earlier *rules.Plan
 	// decidedOn is the ledger as it stood when the plan was made.
 	decidedOn rules.Ledger
-	// stored is the ledger's text as the pane has it.
-	stored string
+	// stored is the ledger's text as the pane has it, and found is that text as the job began.
+	stored, found string
+	// meter is nil if no tokens are counted.
+	meter *budget.Meter
 	// bellStamp stands for the sizes of the pane's watched files.
 	bellStamp uint64
 
@@ -43,7 +51,7 @@ type job struct {
 }
 
 func (w *Watcher) newJob(server terminal.Server, pane terminal.Pane, now time.Time) *job {
-	return &job{watcher: w, server: server, now: now, stored: pane.Ledger, view: witness.View{Pane: pane}}
+	return &job{watcher: w, server: server, now: now, stored: pane.Ledger, found: pane.Ledger, view: witness.View{Pane: pane}}
 }
 
 // open starts a job on one pane, for a command.
@@ -81,7 +89,30 @@ func (j *job) consider() {
 	j.advance()
 	j.seen.Project = j.readProject()
 	j.advance()
+	j.decide()
+	if j.plan.Step != rules.Nothing {
+		j.lookBack()
+		j.decide()
+	}
+}
+
+func (j *job) decide() {
 	j.plan, j.decidedOn = rules.Decide(j.ledger, j.seen, j.watcher.policy, j.now), j.ledger
+}
+
+// reconsider looks at the pane again, after a step has changed things.
+func (j *job) reconsider(ctx context.Context) error {
+	v, err := j.sender().Look(ctx)
+	if err != nil {
+		return err
+	}
+	if label, _ := rules.ReadLabel(v.Pane.Label); label != j.ledger.Watch.Label {
+		return nudge.Declined{Why: "the pane's label has changed"}
+	}
+	j.now = clock.Now()
+	j.observe(v)
+	j.consider()
+	return nil
 }
 
 func (j *job) record(outcome rules.Outcome) {
@@ -102,6 +133,7 @@ func (j *job) keep(ledger rules.Ledger, events []rules.Event) {
 		logged := history.Event{
 			At: e.At, Kind: e.Kind, State: e.State, Text: e.Text, Socket: j.server.Socket, Pane: j.pane().ID, Dir: j.dir(),
 			Agent: process.Name, SessionID: process.SessionID, Transcript: process.Transcript, Context: j.seen.Record.Context,
+			Task: e.Task, Answer: e.Answer,
 		}
 		if e.State == j.seen.State {
 			logged.Words = j.seen.LastWords
@@ -144,6 +176,12 @@ func (j *job) release(ctx context.Context, why string, others ...terminal.Change
 		return err
 	}
 	j.released = true
+	j.rememberBells()
+	panenote.WithdrawAll(j.ledger.Agent.Process.SessionID)
+	j.stopChecks()
+	if j.successor == nil {
+		j.giveTaskBack(j.ledger.Orders)
+	}
 	if j.ledger.Watch.Label != rules.Off && j.successor == nil {
 		j.keep(j.ledger, []rules.Event{{At: clock.Now(), Kind: history.Released, State: j.seen.State, Text: why}})
 	}

@@ -3,15 +3,12 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/practice-watch/practice-watch/alert"
-	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
-	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
@@ -30,47 +27,53 @@ const atOnce = 16
 // pass observes, decides, applies and records. It fails only if it cannot take
 // the lock within patience.
 func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, error) {
+	problems := w.tellOfSettings(ctx)
 	unlock, err := lock(ctx, passLock, patience)
+	problems = append(problems, w.tellOfLock(ctx, err)...)
 	if err != nil {
 		return Result{}, err
 	}
 	defer unlock()
 	now := clock.Now()
 	surveys := w.surveys(ctx, now)
-	eachJob(jobsOf(surveys), atOnce, func(j *job) { j.err = j.apply(ctx) })
+	jobs := jobsOf(surveys)
+	eachJob(jobs, atOnce, func(j *job) { j.err = j.carryOut(ctx) })
 	result := w.result(surveys, now, true)
-	result.Problems = append(result.Problems, w.conclude(ctx, surveys, now)...)
-	w.cacheBells(jobsOf(surveys))
-	if err := touch(statePath(lastPassFile), clock.Now()); err != nil {
-		result.Problems = append(result.Problems, err)
-	}
+	problems = append(problems, w.conclude(ctx, surveys, now)...)
+	problems = append(problems, w.expireCodes(surveys), syncLists(jobs))
+	w.cacheBells(jobs)
+	restoring, restoreErr := w.restoreLost(ctx, surveys)
+	result.watching, result.soon = result.watching || restoring, result.soon || restoring
+	problems = append(problems, restoreErr, touch(statePath(lastPassFile), clock.Now()))
+	result.Problems = append(result.Problems, slices.DeleteFunc(problems, func(err error) bool { return err == nil })...)
 	return result, nil
 }
 
-// beat tells an outside service of a good pass.
-func (w *Watcher) beat(ctx context.Context, result *Result) {
-	if result.Failed {
-		return
+// beat tells an outside service of a good pass. It reports whether that service could do without further passes.
+func (w *Watcher) beat(ctx context.Context, result *Result) (mayExit bool) {
+	var err error
+	switch {
+	case result.Failed:
+		return !result.watching // the service is right to report the silence
+	case result.watching:
+		err = w.alerts.Heartbeat(ctx)
+	default:
+		mayExit, err = w.alerts.Rest(ctx)
 	}
-	if err := w.alerts.Heartbeat(ctx); err != nil {
+	if err != nil {
 		result.Problems = append(result.Problems, err)
 	}
+	return mayExit
 }
 
 // conclude posts the alerts, and only then records them and everything else.
 func (w *Watcher) conclude(ctx context.Context, surveys []*survey, now time.Time) []error {
-	var alerts []alert.Alert
+	var alerts, waiting []alert.Alert
 	for _, s := range surveys {
-		alerts = append(alerts, s.alerts(now)...)
-	}
-	if len(alerts) > 0 {
-		host, _ := os.Hostname() // an alert with no host is still an alert
-		for i := range alerts {
-			alerts[i].At, alerts[i].Host = now, host
-		}
+		alerts, waiting = append(alerts, s.alerts(now)...), append(waiting, s.waiting()...)
 	}
 	failpoint.Reach(failpoint.BeforeAlerts, "")
-	taken, problems := w.alerts.Post(ctx, alerts, nil)
+	taken, problems := w.alerts.Post(ctx, alerts, waiting)
 	failpoint.Reach(failpoint.BeforeRecords, "")
 	var events []history.Event
 	last := LastPass()
@@ -108,46 +111,6 @@ func (w *Watcher) unseen(s *survey, last, now time.Time) (events []history.Event
 	return events
 }
 
-// silence is how long tmux may fail to answer before the owner hears of it.
-const silence = 10 * time.Minute
-
-func (s *survey) silentTooLong(now time.Time) bool {
-	return s.unreachable() && s.names[silentFile] && now.Sub(modified(s.roster.path(silentFile))) >= silence
-}
-
-func (s *survey) loss() string {
-	if s.lost() {
-		return fmt.Sprintf("ended: %v, where %d of its panes were watched", s.err, len(s.gone))
-	}
-	return "ended: its pane is gone"
-}
-
-func (s *survey) alerts(now time.Time) []alert.Alert {
-	var alerts []alert.Alert
-	if s.silentTooLong(now) {
-		alerts = append(alerts, alert.Alert{What: fmt.Sprintf("nothing has been watched for %.0f min: %v", silence.Minutes(), s.err), Do: "look at tmux"})
-	}
-	for _, name := range s.gone {
-		alerts = append(alerts, alert.Alert{Project: projectOf(s.roster.read(name).Dir), Pane: paneOf(name), What: s.loss(), Do: "start it again if it was not finished"})
-		if s.lost() {
-			break
-		}
-	}
-	for _, j := range s.jobs {
-		for _, n := range j.ledger.Owed(j.plan) {
-			alerts = append(alerts, alert.Alert{Project: projectOf(j.dir()), Pane: j.pane().ID + " " + j.pane().Place, What: n.What, Do: n.Do, Quiet: n.Quiet})
-		}
-	}
-	return alerts
-}
-
-func projectOf(dir string) string {
-	if dir == "" {
-		return ""
-	}
-	return filepath.Base(dir)
-}
-
 // record stores what the pass has changed: the ledgers, with one tmux call, then the roster.
 func (s *survey) record(ctx context.Context, told bool, now time.Time) ([]history.Event, error) {
 	if s.unreachable() {
@@ -160,15 +123,10 @@ func (s *survey) record(ctx context.Context, told bool, now time.Time) ([]histor
 			s.roster.remove(name)
 		}
 	}
-	for _, name := range s.gone {
-		if m := s.roster.read(name); told {
-			s.roster.remove(name)
-			panenote.Forget(s.server.Socket, paneOf(name))
-			events = append(events, history.Event{
-				At: now, Kind: history.Changed, Line: m.Line, Socket: s.server.Socket, Pane: paneOf(name), Dir: m.Dir, Agent: m.Agent, State: agent.Ended, Text: s.loss(),
-			})
-		}
+	if told {
+		events = s.recordLosses(now)
 	}
+	s.recordRetired(told)
 	for _, j := range s.strays {
 		errs = append(errs, j.release(ctx, "its label was taken off"))
 	}
@@ -180,7 +138,7 @@ func (s *survey) record(ctx context.Context, told bool, now time.Time) ([]histor
 	errs = append(errs, s.server.Save(ctx, changes...))
 	for _, j := range append(s.jobs, s.strays...) {
 		for ; j != nil; j = j.successor {
-			events, errs = append(events, j.logged()...), append(errs, j.enrol(s.roster, s.names))
+			events, errs = append(events, j.logged()...), append(errs, j.enrol(ctx, s.roster, s.names))
 		}
 	}
 	return events, cmp.Or(errs...)
@@ -201,6 +159,14 @@ func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) 
 	if told {
 		j.record(rules.Outcome{What: rules.Alerted})
 	}
+	j.withdrawHints()
+	j.stopStaleCheck()
+	if j.meter != nil {
+		_ = j.meter.Save() // the next look then reads the same records again, and comes to the same count
+	}
+	if slices.ContainsFunc(j.events, func(e history.Event) bool { return e.Kind == history.Rung }) {
+		j.rememberBells()
+	}
 	if told && j.plan.Step == rules.Release {
 		return nil, j.release(ctx, "done")
 	}
@@ -209,11 +175,8 @@ func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) 
 		return nil, err
 	}
 	j.stored = encoded
-	if j.ledger.Handover.Asked {
-		panenote.Take(j.view.Session.ID) // a hook must not ask again
-	}
 	changes := []terminal.Change{terminal.SetLedger(j.pane(), encoded)}
-	if old, _ := rules.Decode(j.pane().Ledger); old.Watch.Label == rules.Off { // it was put on the watch by hand
+	if old, _ := rules.Decode(j.found); old.Watch.Label == rules.Off { // it was put on the watch by hand
 		changes = append(changes, terminal.Keep(j.pane()))
 	}
 	return changes, nil

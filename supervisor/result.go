@@ -5,6 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/internal/work/check"
+
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
@@ -22,6 +25,8 @@ type Result struct {
 	Failed   bool    `json:"-"`
 	// watching is false once no later pass could have anything to do.
 	watching bool
+	// soon means that some pane is worth a look in a few seconds.
+	soon bool
 }
 
 // Entry is one watched pane. docs/reference/commands.md describes the fields.
@@ -40,12 +45,15 @@ type Entry struct {
 	// Text is the message that the step types, with any key masked.
 	Text string `json:"text,omitempty"`
 	// Error is why the step did not succeed.
-	Error    string     `json:"error,omitempty"`
-	Next     rules.Step `json:"next,omitempty"`
-	NextAt   time.Time  `json:"next_at,omitzero"`
-	Since    time.Time  `json:"since,omitzero"`
-	ResetsAt time.Time  `json:"resets_at,omitzero"`
-	Question string     `json:"question,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	Next     rules.Step    `json:"next,omitempty"`
+	NextAt   time.Time     `json:"next_at,omitzero"`
+	Since    time.Time     `json:"since,omitzero"`
+	ResetsAt time.Time     `json:"resets_at,omitzero"`
+	Question string        `json:"question,omitempty"`
+	Dialog   *rules.Dialog `json:"dialog,omitempty"`
+	// WaitID is the id with which `answer` replies to an agent that waits.
+	WaitID string `json:"wait_id,omitempty"`
 	// NeedsPerson means that nothing more will happen until someone comes.
 	NeedsPerson bool `json:"needs_person"`
 
@@ -61,11 +69,48 @@ type Entry struct {
 	// HandoverAt is the context at which a handover is asked for.
 	HandoverAt int `json:"handover_tokens,omitempty"`
 
+	Task   *Task   `json:"task,omitempty"`
+	Check  *Check  `json:"check,omitempty"`
+	Budget *Budget `json:"budget,omitempty"`
+	// Tasks is the list's file, and Fallback the command of the fallback that has the work.
+	Tasks    string `json:"tasks_file,omitempty"`
+	Fallback string `json:"fallback,omitempty"`
+	// Orders are all the pane's orders.
+	Orders rules.Orders `json:"-"`
+
 	Bells    *Bells   `json:"doorbells,omitempty"`
 	Problems []string `json:"problems,omitempty"`
 
 	// Screen is the pane's capture, with colours.
 	Screen string `json:"-"`
+}
+
+// Task is the task in hand.
+type Task struct {
+	Title  string    `json:"title"`
+	Number int       `json:"number"`
+	Total  int       `json:"total"`
+	Since  time.Time `json:"since"`
+}
+
+// Check is the pane's --check.
+type Check struct {
+	Command string `json:"command"`
+	Running bool   `json:"running"`
+	// Since is when the running check began.
+	Since    time.Time `json:"since,omitzero"`
+	SentBack int       `json:"sent_back"`
+}
+
+// Budget is what the line of work has used, and its limits.
+type Budget struct {
+	Tokens      int64        `json:"tokens"`
+	USD         float64      `json:"usd,omitempty"`
+	WeekPercent float64      `json:"week_percent,omitempty"`
+	Limit       budget.Limit `json:"limit,omitzero"`
+	WeekCap     float64      `json:"week_cap,omitempty"`
+	// Share is the part that is used of the nearer limit, where 1 is all of it.
+	Share float64 `json:"share"`
 }
 
 // Bells is a pane's doorbells and marks.
@@ -106,7 +151,8 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 		}
 		for _, j := range s.jobs {
 			r.Panes = append(r.Panes, j.entry())
-			r.watching = r.watching || j.plan.Step != rules.Release && (!j.pane().Dead || j.plan.Step != rules.Nothing)
+			// A dead pane counts too: it keeps its label, and its owner may start it again.
+			r.watching, r.soon = r.watching || j.plan.Step != rules.Release, r.soon || j.plan.Soon
 		}
 	}
 	if !reached && !r.Failed && len(r.Panes) == 0 {
@@ -119,6 +165,9 @@ func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
 func (j *job) entry() Entry {
 	l, seen, plan := j.ledger, j.seen, j.plan
+	if j.earlier != nil && plan.Step == rules.Nothing {
+		plan.Row, plan.Step, plan.Reason = j.earlier.Row, j.earlier.Step, j.earlier.Reason
+	}
 	e := Entry{
 		Pane: j.pane().ID, Agent: cmp.Or(l.Agent.Process.Name, l.Orders.Named), State: seen.State, Since: stamp(j.decidedOn.Turn.Since),
 		Question: mask.Secrets(seen.Question), ContextTokens: seen.Record.Context, HandoverAt: j.watcher.policy.HandoverAt(seen),
@@ -126,7 +175,8 @@ func (j *job) entry() Entry {
 		Action: plan.Step.Action(), Step: plan.Step, Row: plan.Row, Reason: mask.Secrets(plan.Reason), Text: mask.Secrets(plan.Message.Text),
 		Next: plan.Next, NextAt: stamp(plan.At), NeedsPerson: plan.NeedsPerson,
 
-		Label: l.Watch.Label, Until: stamp(l.Orders.Until), Revive: l.Orders.Revive, Line: l.Orders.WorkID,
+		Label: l.Watch.Label, Until: stamp(l.Orders.Until), Revive: l.Orders.Revive, Line: l.Orders.WorkID, Orders: l.Orders,
+		Dialog: rules.DialogOf(j.decidedOn, seen), WaitID: l.WaitID(), Tasks: l.Orders.Tasks, Fallback: string(l.Fallback.Using),
 		Nudges: l.Nudges.Count, MaxNudges: j.watcher.policy.MaxNudges,
 		Socket: j.server.Socket, Place: j.pane().Place, Project: projectOf(j.dir()), Dir: j.dir(), Screen: j.pane().Capture,
 	}
@@ -150,8 +200,25 @@ func (j *job) entry() Entry {
 	}
 	if seen.Project != nil {
 		e.Problems, e.Bells = seen.Project.Problems(), bellsOf(seen.Project, l)
+		e.describeWork(l, seen.Project)
 	}
 	return e
+}
+
+func (e *Entry) describeWork(l rules.Ledger, p *rules.Project) {
+	orders, task := l.Orders, l.Work.Task
+	if task.ID != "" {
+		e.Task = &Task{Title: task.Title, Number: task.Number, Total: task.Total, Since: stamp(task.Began)}
+	}
+	if orders.Check != "" {
+		e.Check = &Check{Command: orders.Check, SentBack: task.SentBack}
+		if result := p.Jobs[rules.CheckJob]; task.Checking && result.State == check.Running {
+			e.Check.Running, e.Check.Since = true, stamp(result.Started)
+		}
+	}
+	if !orders.CountedFrom.IsZero() {
+		e.Budget = &Budget{p.Used.Tokens, p.Used.USD, p.Used.WeekPercent, orders.Budget, orders.WeekCap, orders.Share(p.Used)}
+	}
 }
 
 // bellsOf is nil for a project that has no doorbells or marks.

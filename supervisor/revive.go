@@ -3,14 +3,9 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
-	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
-	"github.com/practice-watch/practice-watch/terminal"
 )
 
 // revive starts a crashed agent again on the same session: in its own pane if
@@ -44,28 +39,16 @@ func (j *job) relaunch(ctx context.Context) (string, error) {
 		return "", err
 	}
 	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
-	process := j.ledger.Agent.Process
+	program, err := resumedProgram(ctx, j.ledger.Agent.Process)
 	j.record(rules.Outcome{What: rules.Relaunching})
-	a, _, _ := sessionOf(process)
-	argv, err := witness.Resumed(a, process.Command, process.Dir, process.SessionID)
 	if err != nil {
+		j.record(rules.Outcome{What: rules.ReviveFailed, Why: err.Error()})
 		return "", err
 	}
-	program := terminal.Program{Argv: argv, Dir: process.Dir, Env: process.Env}
 	if j.plan.Revival.InPlace {
 		return "", j.server.Respawn(ctx, j.pane().ID, program)
 	}
 	program.Tag = j.plan.Revival.Tag
 	defer failpoint.Reach(failpoint.AfterLaunch, j.pane().ID)
 	return j.server.Beside(ctx, j.pane().ID, program)
-}
-
-// storable picks the variables that a revived agent needs and that cannot be a key.
-func storable(entry string) bool {
-	key, value, _ := strings.Cut(entry, "=")
-	if strings.HasSuffix(key, "_BASE_URL") {
-		return !strings.ContainsAny(value, "@?") && !mask.Holds(value)
-	}
-	return key == "PATH" || strings.Contains(key, "_USE_") && len(value) <= len("false") ||
-		slices.ContainsFunc([]string{"HOME", "_DIR", "_MODEL", "_PROFILE", "_REGION"}, func(end string) bool { return strings.HasSuffix(key, end) })
 }

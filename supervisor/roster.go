@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -8,7 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
@@ -28,6 +34,17 @@ type member struct {
 	Line    string     `json:"line"`
 	Dir     string     `json:"dir"`
 	Agent   agent.Name `json:"agent"`
+	// Process and Place are enough to bring its session back. They hold no key.
+	Process rules.AgentProcess `json:"process,omitzero"`
+	Named   agent.Name         `json:"named,omitempty"`
+	Place   terminal.Place     `json:"place,omitzero"`
+	Boot    string             `json:"boot,omitempty"`
+	// Ledger is kept only under --revive. The file's time is then that of the last look.
+	Ledger string `json:"ledger,omitempty"`
+	// HadOrders means that it had orders that bound its work.
+	HadOrders bool `json:"had_orders,omitempty"`
+	// LeftAlone is why a lost pane is not restored, where an attempt has found that out.
+	LeftAlone string `json:"left_alone,omitempty"`
 }
 
 // silentFile's time is when the server stopped answering. It is renamed once the owner knows.
@@ -56,7 +73,7 @@ func (r roster) names() map[string]bool {
 	return names
 }
 
-func isMember(name string) bool { return strings.Contains(name, "%") }
+func isMember(name string) bool { return strings.Contains(name, "%") && name[0] != '.' }
 
 func (r roster) add(socket, name string, m member) error {
 	if err := os.MkdirAll(string(r), 0o700); err != nil {
@@ -65,12 +82,20 @@ func (r roster) add(socket, name string, m member) error {
 	if err := os.Symlink(socket, r.path(dirs.SocketLink)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	m.Version = 1
+	return m.write(r.path(name))
+}
+
+// write leaves at least the file's name, even on a full disk.
+func (m member) write(path string) error {
 	data, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.path(name), data, 0o600)
+	// A note for a restore must be whole after a power cut.
+	if m.Ledger != "" && renameio.WriteFile(path, data, 0o600) == nil {
+		return nil
+	}
+	return os.WriteFile(path, data, 0o600)
 }
 
 // read gives what it can. The name alone is enough to report a loss.
@@ -105,15 +130,49 @@ func modified(path string) time.Time {
 
 // enrol keeps a pane on the roster until it is released or its end has been
 // told. names is what r holds, as far as the caller has read it.
-func (j *job) enrol(r roster, names map[string]bool) error {
+func (j *job) enrol(ctx context.Context, r roster, names map[string]bool) error {
 	name, l := memberName(j.pane()), j.ledger
-	over := j.released || l.Watch.Label == rules.Off || l.EndIsKnown()
-	changed := j.stored != j.pane().Ledger
-	switch {
-	case over && names[name]:
-		r.remove(name)
-	case !over && (!names[name] || changed && r.read(name).Version == 0): // a full disk leaves it empty
-		return r.add(j.server.Socket, name, member{Line: l.Orders.WorkID, Dir: j.dir(), Agent: l.Agent.Process.Name})
+	if over := j.released || l.Watch.Label == rules.Off || l.EndIsKnown(); over {
+		if names[name] {
+			r.remove(name)
+		}
+		return nil
 	}
-	return nil
+	if names[name] && j.stored == j.found {
+		return nil
+	}
+	old, m := r.read(name), j.member()
+	m.Place.Window = old.Place.Window
+	if !sameJSON(old, m) {
+		if l.Orders.Revive {
+			m.Place.Window, _ = j.server.WindowName(ctx, j.pane().ID) // tmux then chooses a name
+		}
+		if err := r.add(j.server.Socket, name, m); err != nil {
+			return err
+		}
+	}
+	if !l.Orders.Revive {
+		return nil
+	}
+	return errors.Join(touch(r.path(name), j.now), j.server.NoteEnd(r.endNote(j.pane().ServerID)))
+}
+
+func (j *job) member() member {
+	l := j.ledger.Lasting()
+	m := member{
+		Version: 1, Line: l.Orders.WorkID, Dir: j.dir(), Agent: l.Agent.Process.Name, Process: l.Agent.Process, Named: l.Orders.Named,
+		Place: terminal.Place{Session: j.pane().Session()}, Boot: thisBoot(), HadOrders: l.Orders.Attentive() || !l.Orders.Until.IsZero(),
+	}
+	if l.Orders.Revive {
+		m.Ledger, _ = l.Encode() // it has just been stored on the pane
+	}
+	return m
+}
+
+var thisBoot = sync.OnceValue(proc.Boot)
+
+func sameJSON(a, b member) bool {
+	first, _ := json.Marshal(a)
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
+
 	"github.com/robfig/cron/v3"
 
 	"github.com/practice-watch/practice-watch/internal/state/settings"
@@ -37,41 +39,85 @@ func (w *Watcher) NextPass(after time.Time) time.Time { return w.schedule.Next(a
 // margin allows for the provider's clock being a little behind ours at a reset.
 const margin = 3 * time.Second
 
-// due is the next time at which a plan asks for a pass, or zero.
-func (r Result) due(steps ...rules.Step) (first time.Time) {
-	for _, e := range r.Panes {
-		if at := e.NextAt.Add(margin); slices.Contains(steps, e.Next) && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
-	}
-	return first
-}
+// pace is the time between passes while an order promises to act within seconds.
+const pace = 3 * time.Second
 
 // punctual are the steps that do not wait for the schedule's next tick.
 var punctual = []rules.Step{rules.Resume, rules.CloseMenu, rules.Retry, rules.Ring, rules.IdleMark}
 
-// Stay runs a pass, and then one at each punctual step's time within
-// WATCH_STAY_MIN. That is how a 5-minute timer resumes within a minute of a reset.
-func (w *Watcher) Stay(ctx context.Context, report func(Result)) error {
-	end := clock.Now().Add(w.settings.Stay.Duration)
-	for patience := time.Duration(0); ; patience = w.sendTimeout() {
+// due is the next time at which a plan asks for a pass, or else latest.
+func (r Result) due(latest time.Time) time.Time {
+	times := []time.Time{latest}
+	if r.soon {
+		times = append(times, clock.Now().Add(pace))
+	}
+	for _, e := range r.Panes {
+		if slices.Contains(punctual, e.Next) {
+			times = append(times, e.NextAt.Add(margin))
+		}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+// Stay runs a pass, and then stays for WATCH_STAY_MIN if there is cause: a punctual step, an order that
+// needs a look every few seconds, or an answer from the phone. That is how a 5-minute timer acts in time.
+func (w *Watcher) Stay(ctx context.Context, report func(Result), warn func(error)) error {
+	stay, patience := w.settings.Stay.Duration, time.Duration(0)
+	if stay > 0 {
+		patience = w.sendTimeout()
+	}
+	end, leave := clock.Now().Add(stay+margin), leaveAt(clock.Now(), stay)
+	for first := true; ; first = false {
+		changed := modified(dirs.Changed())
 		result, err := w.pass(ctx, patience)
 		if err != nil {
 			return err
 		}
-		w.beat(ctx, &result)
-		report(result)
-		due := result.due(punctual...)
-		if w.settings.Stay.Duration == 0 || due.IsZero() || due.After(end.Add(margin)) {
+		if first {
+			w.beat(ctx, &result)
+		}
+		if first || slices.ContainsFunc(result.Panes, func(e Entry) bool { return e.Step != rules.Nothing }) {
+			report(result)
+		}
+		needed := (result.soon || w.alerts.Awaited()) && clock.Now().Before(leave) && !Running()
+		result.soon = result.soon && needed
+		next := result.due(end)
+		if stay == 0 || !needed && !next.Before(end) {
 			return nil
 		}
-		// In short naps, because a timer does not count the time that a machine sleeps.
-		for clock.Now().Before(due) {
-			if !sleep(ctx, min(due.Sub(clock.Now()), w.settings.Poll.Duration)) {
-				return nil
-			}
+		if first {
+			defer listen(ctx, warn)()
+		}
+		if needed && leave.Before(next) {
+			next = leave
+		}
+		if !w.wait(ctx, next, changed, func() {}) {
+			return nil
+		}
+		w = w.reloaded()
+	}
+}
+
+// leaveAt is just before a tick of the timer, so that the next pass follows with no gap. launchd
+// drops a tick that finds the last pass still running.
+func leaveAt(now time.Time, stay time.Duration) time.Time {
+	const early = 5 * time.Second
+	if stay < TimerPeriod {
+		return now.Add(stay)
+	}
+	return now.Add(stay + TimerPeriod - 4*early).Truncate(TimerPeriod).Add(-early)
+}
+
+// wait ends at next, or sooner if something has changed. It is false if ctx has ended.
+func (w *Watcher) wait(ctx context.Context, next, changed time.Time, alive func()) bool {
+	// In short naps, because a timer does not count the time that a machine sleeps.
+	for start := clock.Now(); sleep(ctx, min(w.settings.Poll.Duration, next.Sub(clock.Now()))); {
+		alive()
+		if now := clock.Now(); !now.Before(next) || now.Before(start) || w.bellsChanged() || !modified(dirs.Changed()).Equal(changed) {
+			return true
 		}
 	}
+	return false
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {
@@ -93,6 +139,8 @@ type Host struct {
 	// Report hears of each pass, and Alive is called at each poll.
 	Report func(Result, error)
 	Alive  func()
+	// Warn hears of trouble in listening to the phone.
+	Warn func(error)
 }
 
 // Run passes on the schedule, when a punctual step is due, and when a watched file grows.
@@ -103,7 +151,8 @@ func (w *Watcher) Run(ctx context.Context, host Host) error {
 		unlock, err := lock(ctx, runLock, 200*time.Millisecond)
 		switch busy := errors.Is(err, ErrBusy); {
 		case busy && host.Forever: // take over from a run that `on` started
-			if host.Alive(); !sleep(ctx, w.settings.Poll.Duration) {
+			host.Alive()
+			if !sleep(ctx, w.settings.Poll.Duration) {
 				return nil
 			}
 			continue
@@ -117,42 +166,36 @@ func (w *Watcher) Run(ctx context.Context, host Host) error {
 		changed := w.loop(ctx, host)
 		unlock()
 		// An `on` that saw us alive as we were leaving has started no other.
-		wanted = ctx.Err() == nil && !modified(statePath(changedFile)).Equal(changed)
+		wanted = ctx.Err() == nil && !modified(dirs.Changed()).Equal(changed)
 	}
 	return nil
 }
 
-// loop returns changedFile's time as of its last pass.
+// loop returns the time of the last change that its last pass knew of.
 func (w *Watcher) loop(ctx context.Context, host Host) (changed time.Time) {
-	var tick time.Time
-	for scheduled := true; ; {
-		changed = modified(statePath(changedFile))
+	defer listen(ctx, host.Warn)()
+	var last, tick time.Time
+	for {
+		changed = modified(dirs.Changed())
+		scheduled := !clock.Now().Before(tick) || clock.Now().Before(last)
 		// A signal ends the wait, but lets a send that has begun finish.
 		result, err := w.pass(context.WithoutCancel(ctx), w.sendTimeout())
-		if err == nil && scheduled { // a doorbell can bring a pass every few seconds
-			w.beat(ctx, &result)
+		mayExit := false
+		if err == nil && (scheduled || !result.watching) { // there can be a pass every few seconds
+			mayExit = w.beat(ctx, &result)
 		}
 		host.Report(result, err)
-		if err == nil && !result.watching && !host.Forever && w.alerts.Pending() == 0 {
+		if mayExit && !host.Forever && w.alerts.Pending() == 0 {
 			return changed
 		}
-		start := clock.Now()
+		last = clock.Now()
 		if scheduled {
-			tick = w.NextPass(start)
+			tick = w.NextPass(last)
 		}
-		next := tick
-		if due := result.due(punctual...); !due.IsZero() && due.Before(next) {
-			next = due
+		result.soon = result.soon || errors.Is(err, ErrBusy)
+		if !w.wait(ctx, result.due(tick), changed, host.Alive) {
+			return changed
 		}
-		for {
-			if !sleep(ctx, min(w.settings.Poll.Duration, next.Sub(clock.Now()))) {
-				return changed
-			}
-			host.Alive()
-			now := clock.Now()
-			if scheduled = !now.Before(tick) || now.Before(start); scheduled || !now.Before(next) || w.bellsChanged() || !modified(statePath(changedFile)).Equal(changed) {
-				break
-			}
-		}
+		w = w.reloaded()
 	}
 }

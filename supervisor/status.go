@@ -57,7 +57,25 @@ type Sighting struct {
 	witness.View
 	Socket string
 	Label  rules.Label
+	// Ledger is up to date with the look.
+	Ledger rules.Ledger
+	job    *job
 }
+
+// CannotSucceed says why a handover or a revival would be refused, or is nil. It may try the agent's launcher.
+func (s Sighting) CannotSucceed(ctx context.Context) error {
+	s.job.lookBack()
+	_, err := s.job.successorProgram(ctx)
+	return err
+}
+
+func (s Sighting) handedOver() bool {
+	note, retired := s.job.retiredNote()
+	return retired && note.Ledger == ""
+}
+
+// HandoverAt is the context at which the pane would be handed over.
+func (s Sighting) HandoverAt() int { return s.job.watcher.policy.HandoverAt(s.job.seen) }
 
 // Sightings lists the panes that run an agent, watched or not, on every known server.
 func (w *Watcher) Sightings(ctx context.Context) []Sighting {
@@ -74,7 +92,9 @@ func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 			j.readLedger(ctx)
 			if v := observer.Observe(pane, j.known()); v.Agent != nil {
 				label, _ := rules.ReadLabel(pane.Label)
-				found = append(found, Sighting{v, server.Socket, label})
+				j.observe(v)
+				j.advance()
+				found = append(found, Sighting{v, server.Socket, label, j.ledger, j})
 			}
 		}
 	}
@@ -99,4 +119,42 @@ func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir str
 		}
 	}
 	return false, errors.Join(errs...)
+}
+
+// Address is a pane on a server.
+type Address struct{ Socket, Pane string }
+
+// AllPanes lists the watched panes of every known server and, unless watchedOnly, the other agents too.
+func (w *Watcher) AllPanes(ctx context.Context, watchedOnly bool) (panes []Address) {
+	if !watchedOnly {
+		for _, s := range w.Sightings(ctx) {
+			if !s.handedOver() {
+				panes = append(panes, Address{s.Socket, s.Pane.ID})
+			}
+		}
+		return panes
+	}
+	for _, j := range jobsOf(w.surveys(ctx, clock.Now())) {
+		panes = append(panes, Address{j.server.Socket, j.pane().ID})
+	}
+	return panes
+}
+
+// PanesOfProject lists this server's agents in a project. Watched ones leave out the rest, such as a session that has handed over.
+func (w *Watcher) PanesOfProject(ctx context.Context, name string) (panes []string) {
+	named := func(dir string) bool { return dir != "" && (projectOf(dir) == name || filepath.Base(dir) == name) }
+	for _, j := range w.survey(ctx, w.Server, clock.Now()).jobs {
+		if named(j.dir()) {
+			panes = append(panes, j.pane().ID)
+		}
+	}
+	if len(panes) > 0 {
+		return panes
+	}
+	for _, s := range w.Sightings(ctx) {
+		if s.Socket == w.Server.Socket && named(s.job.dir()) && !s.handedOver() {
+			panes = append(panes, s.Pane.ID)
+		}
+	}
+	return panes
 }

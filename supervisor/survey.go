@@ -27,6 +27,10 @@ type survey struct {
 	names map[string]bool
 	// gone are the roster's names for panes that no longer exist.
 	gone []string
+	// serverID is empty if no server answered.
+	serverID string
+	// retired are the panes whose agents live on, off the watch.
+	retired []*retiredPane
 }
 
 // surveys looks at every server side by side, so that a hung one delays no other.
@@ -52,15 +56,17 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 	s := &survey{server: server, roster: rosterOf(server.Socket)}
 	// The roster is read first, so that a pane which goes on the watch after this does not look gone.
 	s.names = s.roster.names()
+	retired := s.roster.retired()
 	var snap terminal.Snapshot
 	if exists(server.Socket) {
-		snap, s.err = server.Look(ctx, terminal.Pane.Marked)
+		snap, s.err = server.Look(ctx, func(p terminal.Pane) bool { return p.Marked() || retired.hasPane(p.ID) })
 	} else {
 		s.err = fmt.Errorf("%w on %s", terminal.ErrDown, server.Socket)
 	}
 	if s.unreachable() {
 		return s
 	}
+	s.serverID = snap.ServerID
 	for name := range s.names {
 		if isMember(name) && (name != snap.ServerID+paneOf(name) || !snap.Exists[paneOf(name)]) {
 			s.gone = append(s.gone, name)
@@ -77,6 +83,7 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 		}
 	}
 	observer := witness.At(server.Socket, now)
+	s.retired = retired.judge(observer, snap, now)
 	eachJob(s.jobs, runtime.GOMAXPROCS(0), func(j *job) {
 		j.observe(observer.Observe(j.pane(), j.known()))
 		j.consider()

@@ -20,10 +20,11 @@ import (
 
 // Watcher runs passes and commands under one set of settings.
 type Watcher struct {
-	settings settings.Settings
-	policy   rules.Policy
-	schedule cron.Schedule
-	alerts   *alert.Sender
+	settings    settings.Settings
+	badSettings error
+	policy      rules.Policy
+	schedule    cron.Schedule
+	alerts      *alert.Sender
 	// bells is nil except under `run`.
 	bells map[string]*bellCache
 	// Server is the one that commands address. A pass also visits every other
@@ -31,15 +32,28 @@ type Watcher struct {
 	Server terminal.Server
 }
 
-// New fails only on a bad setting.
+// Load makes a Watcher with the present settings. It is usable even with an error, which
+// names the bad ones: their defaults stand in. Warnings name what had no effect.
+func Load() (w *Watcher, warnings []string, err error) {
+	s, warnings, badFile := settings.Load()
+	w, err = New(s)
+	w.badSettings = settings.Join(badFile, err)
+	return w, warnings, w.badSettings
+}
+
+// reloaded is the same watcher with the settings as they are now.
+func (w *Watcher) reloaded() *Watcher {
+	fresh, _, _ := Load() // its next pass tells of a bad setting
+	fresh.bells = w.bells
+	return fresh
+}
+
+// New is Load for settings that have been read.
 func New(s settings.Settings) (*Watcher, error) {
-	alerts, err := alert.New(s)
-	if err != nil {
-		return nil, err
-	}
-	schedule, err := parseSchedule(s.Schedule)
-	if err != nil {
-		return nil, err
+	alerts, badChannel := alert.New(s)
+	schedule, badSchedule := parseSchedule(s.Schedule)
+	if badSchedule != nil {
+		schedule = cron.Every(time.Minute)
 	}
 	return &Watcher{
 		settings: s, schedule: schedule, alerts: alerts, Server: terminal.New(terminal.Socket(s.Socket), s.CallTimeout.Duration),
@@ -47,7 +61,7 @@ func New(s settings.Settings) (*Watcher, error) {
 			Quiet: s.Quiet.Duration, Stall: s.Stall.Duration, MaxNudges: int(s.MaxNudges),
 			HandoverTokens: int(s.ContextK) * 1000, Window: int(s.WindowK) * 1000, RingsPerHour: int(s.RingsPerHour),
 		},
-	}, nil
+	}, settings.Join(badChannel, badSchedule)
 }
 
 // Settings are those that it was made with.
@@ -98,6 +112,7 @@ func lock(ctx context.Context, name string, patience time.Duration) (unlock func
 	case !locked:
 		return nil, ErrBusy
 	}
+	_ = os.WriteFile(file.Path(), fmt.Append(nil, os.Getpid()), 0o600) // only for the alert about a lock that is never let go
 	return func() { _ = file.Unlock() }, nil
 }
 
@@ -107,6 +122,4 @@ const (
 	runLock  = "run.lock"
 	// lastPassFile's time is when the last applied pass ended.
 	lastPassFile = "last-pass"
-	// changedFile's time is when a command last changed what is watched.
-	changedFile = "changed"
 )

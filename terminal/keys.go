@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,9 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
@@ -59,11 +57,12 @@ func (s Server) Paste(ctx context.Context, g Guard, text string) error {
 	return sent(s.call(ctx, append([]string{"load-buffer", "-b", buffer, "-", ";"}, paste...)...).output(text))
 }
 
+// sent goes by what tmux printed. One of the owner's hooks can fail the call after the input has gone.
 func sent(out string, err error) error {
-	if err == nil && out != "sent" {
-		return ErrChanged
+	if slices.Contains(strings.Split(out, "\n"), "sent") {
+		return nil
 	}
-	return err
+	return cmp.Or(err, ErrChanged)
 }
 
 func (g Guard) command(then, otherwise string) []string {
@@ -110,34 +109,4 @@ func rowPattern(text string) string {
 		return "^" + string(runes[:each]) + ".*" + string(runes[len(runes)-each:]) + " *$"
 	}
 	return "^" + string(runes) + " *$"
-}
-
-// Cooked reports whether the pane's terminal is in line mode. An agent's box
-// never is, and what is typed then waits for whoever reads next: often a shell.
-func (p Pane) Cooked() bool {
-	return p.askTTY(func(fd int) bool {
-		mode, err := unix.IoctlGetTermios(fd, getTermios)
-		return err == nil && mode.Lflag&unix.ICANON != 0
-	})
-}
-
-// Unread reports whether input waits in the pane's terminal. The screen is then
-// out of date: it does not show what that input will do.
-func (p Pane) Unread() bool {
-	return p.askTTY(func(fd int) bool {
-		// select, because poll does not work on a terminal on macOS.
-		var readable unix.FdSet
-		readable.Set(fd)
-		n, err := unix.Select(fd+1, &readable, nil, nil, &unix.Timeval{})
-		return err == nil && n > 0
-	})
-}
-
-func (p Pane) askTTY(ask func(fd int) bool) bool {
-	fd, err := unix.Open(p.TTY, syscall.O_RDONLY|syscall.O_NOCTTY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = unix.Close(fd) }()
-	return ask(fd)
 }

@@ -59,7 +59,9 @@ const serverFormat = "#{pid}-#{start_time}"
 // A field that a user can fill comes last in its row, where a tab does no harm.
 const (
 	clientFormat = "#{pane_id}\t#{client_activity}"
-	paneFormat   = "#{pane_id}\t#{pane_pid}\t#{?" + labelOption + ",1,0}\t#{" + ledgerOption + "}"
+	// visitFormat is the last key in the pane's session, if anyone has ever had the pane's window in front.
+	visitFormat = "#{?#{&&:#{session_last_attached},#{||:#{window_active},#{window_stack_index}}},#{session_activity},0}"
+	paneFormat  = "#{pane_id}\t#{pane_pid}\t#{?" + labelOption + ",1,0}\t" + visitFormat + "\t#{" + ledgerOption + "}"
 )
 
 // listPanes is the command that lists every pane, or only the one that is named.
@@ -114,29 +116,34 @@ func (s Server) lookOnce(ctx context.Context, only string, want func(Pane) bool)
 // readList reads the rows for clients and panes, up to the server's id.
 func readList(out *bufio.Reader, mark string, want func(Pane) bool) Snapshot {
 	snap := Snapshot{Exists: map[string]bool{}}
-	typed := map[string]time.Time{}
+	typed, visited := map[string]time.Time{}, map[string]int{}
 	for snap.ServerID == "" {
 		line, err := out.ReadString('\n')
 		if err != nil {
 			return Snapshot{}
 		}
 		kind, row, _ := strings.Cut(strings.TrimSuffix(line, "\n"), mark)
-		switch f := strings.SplitN(row, "\t", 4); {
+		switch f := strings.SplitN(row, "\t", 5); {
 		case kind == "s":
 			snap.ServerID = row
 		case kind == "c" && len(f) == 2:
 			if at := time.Unix(int64(number(f[1])), 0); at.After(typed[f[0]]) {
 				typed[f[0]] = at
 			}
-		case kind == "p" && len(f) == 4 && !snap.Exists[f[0]]: // grouped sessions list a pane twice
-			snap.Exists[f[0]] = true
-			if p := (Pane{ID: f[0], PID: number(f[1]), labelled: f[2] == "1", Ledger: f[3], TypedAt: typed[f[0]]}); want(p) {
+		case kind == "p" && len(f) == 5:
+			visited[f[0]] = max(visited[f[0]], number(f[3]))
+			p := Pane{ID: f[0], PID: number(f[1]), labelled: f[2] == "1", Ledger: f[4], TypedAt: typed[f[0]]}
+			if !snap.Exists[p.ID] && want(p) { // grouped sessions list a pane twice
 				snap.Panes = append(snap.Panes, p)
 			}
+			snap.Exists[p.ID] = true
 		}
 	}
-	for i := range snap.Panes {
+	for i, p := range snap.Panes {
 		snap.Panes[i].ServerID = snap.ServerID
+		if at := visited[p.ID]; at > 0 {
+			snap.Panes[i].sessionKey = time.Unix(int64(at), 0)
+		}
 	}
 	return snap
 }

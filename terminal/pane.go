@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"strings"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
@@ -33,9 +34,10 @@ type Pane struct {
 	Cursor        screen.Cursor
 	Title         string
 
-	unreaped bool   // dead, with no word of how
-	labelled bool   // by itself or by inheritance
-	stamp    string // see stampFormat
+	sessionKey time.Time // see visitFormat
+	unreaped   bool      // dead, with no word of how
+	labelled   bool      // by itself or by inheritance
+	stamp      string    // see stampFormat
 }
 
 // Marked reports whether the watcher may have business with the pane.
@@ -46,4 +48,16 @@ func (p Pane) Screen() screen.Screen {
 	s := screen.Parse(p.Capture)
 	s.Styled, s.Width, s.Height, s.Cursor, s.Title = true, p.Width, p.Height, &p.Cursor, p.Title
 	return s
+}
+
+// ServerPID is the process id of the pane's tmux server.
+func (p Pane) ServerPID() int {
+	pid, _, _ := strings.Cut(p.ServerID, "-")
+	return number(pid)
+}
+
+// Session is the name of the pane's session.
+func (p Pane) Session() string {
+	name, _, _ := strings.Cut(p.Place, ":") // tmux allows no colon in the name
+	return name
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
-func init() { commands = append(commands, newAlertCommand) }
-
 func newAlertCommand() *cobra.Command {
 	var test bool
 	cmd := &cobra.Command{

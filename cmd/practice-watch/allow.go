@@ -14,8 +14,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/hook"
 )
 
-func init() { commands = append(commands, newAllowCommand) }
-
 type allowFlags struct{ list, revoke bool }
 
 func newAllowCommand() *cobra.Command {

@@ -12,8 +12,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 )
 
-func init() { commands = append(commands, newBoardCommand) }
-
 func newBoardCommand() *cobra.Command {
 	var names hostList
 	cmd := &cobra.Command{
@@ -30,7 +28,7 @@ func newBoardCommand() *cobra.Command {
 			err = board.Run(ctx, board.Watchers{
 				Local:        w,
 				Options:      func() overview.Options { return overviewOptions(w) },
-				EnsurePasses: func() error { return ensurePasses(w.Settings()) },
+				EnsurePasses: func() error { return ensurePasses(w.Settings(), false) },
 			}, names)
 			if errors.Is(err, board.ErrNoTerminal) {
 				return fmt.Errorf("%w; `practice-watch status` prints the same as text", err)

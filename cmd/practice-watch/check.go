@@ -6,8 +6,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/work/check"
 )
 
-func init() { commands = append(commands, newCheckRunnerCommand) }
-
 func newCheckRunnerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    check.RunnerCommand,

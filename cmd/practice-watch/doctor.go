@@ -9,8 +9,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/view/doctor"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 func newDoctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -14,8 +14,6 @@ import (
 	"github.com/practice-watch/practice-watch/supervisor"
 )
 
-func init() { commands = append(commands, newExplainCommand) }
-
 // explanation is what `explain --json` prints.
 type explanation struct {
 	Pane          string            `json:"pane,omitempty"`

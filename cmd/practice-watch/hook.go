@@ -26,8 +26,6 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
-func init() { commands = append(commands, newHookCommand) }
-
 func newHookCommand() *cobra.Command {
 	cmd := hookCommand("hook", "Keep an agent oriented: the hooks, and their installation")
 	cmd.AddCommand(

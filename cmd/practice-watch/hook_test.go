@@ -49,7 +49,7 @@ func TestAnIdleHookSaysNothingUntilItIsAsked(t *testing.T) {
 			t.Errorf("hook %s: %s", name, out)
 		}
 	}
-	if err := panenote.Ask(home+"/socket", "%1", "s", "hand over"); err != nil {
+	if err := panenote.Handover.Ask(home+"/socket", "%1", "s", "hand over"); err != nil {
 		t.Fatal(err)
 	}
 	if out := pipeInto(t, home, hookInput("s"), bin, "hook", "tool"); !strings.Contains(out, `"PostToolUse","additionalContext":"hand over"`) {
@@ -65,7 +65,7 @@ func TestGeminiKeepsItsSessionWhenItReportsANewID(t *testing.T) {
 	} {
 		path := home + "/" + name
 		t.Setenv("XDG_STATE_HOME", t.TempDir())
-		if err := errors.Join(os.WriteFile(path, []byte(recording), 0o600), panenote.Ask(home+"/socket", "%1", "first", "hand over")); err != nil {
+		if err := errors.Join(os.WriteFile(path, []byte(recording), 0o600), panenote.Handover.Ask(home+"/socket", "%1", "first", "hand over")); err != nil {
 			t.Fatal(err)
 		}
 		hook := func(name, id string) string {

@@ -19,8 +19,6 @@ import (
 	"github.com/practice-watch/practice-watch/systemd"
 )
 
-func init() { commands = append(commands, newInstallCommand, newUninstallCommand) }
-
 const (
 	onMac      = runtime.GOOS == "darwin"
 	useRunHint = "use `practice-watch run` instead, which `practice-watch on` starts by itself"

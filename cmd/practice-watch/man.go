@@ -13,13 +13,13 @@ import (
 
 // The build tag keeps the Markdown and roff libraries out of the shipped binary.
 
-func init() { commands = append(commands, newManCommand) }
+func init() { hidden = append(hidden, newManCommand) }
 
-const manDescription = `practice-watch keeps AI coding agents (Claude Code, Codex, Gemini CLI, opencode) working in tmux
+const manDescription = `practice-watch keeps AI coding agents (Claude Code, Codex, Gemini CLI, opencode, pi, Copilot CLI) working in tmux
 while you sleep. It nudges one that is idle, waits out a usage limit, and alerts you when a person
-is needed. It never answers a dialog.
+is needed. No key of its own ever approves anything.
 
-A command's *T* is a tmux pane, such as %3 or work:1. Without it, the pane is the one that you type in.
+A command's *T* is a tmux pane, such as %3 or work:1, or a project's name. Without it, the pane is the one that you type in.
 
 # FILES
 **~/.config/practice-watch.env**
@@ -33,10 +33,6 @@ A command's *T* is a tmux pane, such as %3 or work:1. Without it, the pane is th
 
 # EXIT STATUS
 0 done, 1 failed or refused, 2 wrong usage or settings.`
-
-const manExample = `practice-watch start claude
-practice-watch on %3 --until 07:00
-practice-watch doctor`
 
 func newManCommand() *cobra.Command {
 	return &cobra.Command{
@@ -62,7 +58,7 @@ func newManCommand() *cobra.Command {
 			}
 			asMarkdown(root)
 			root.InitDefaultVersionFlag()
-			root.Long, root.Example, root.DisableAutoGenTag = manDescription, manExample, true
+			root.Long, root.Example, root.DisableAutoGenTag = manDescription, strings.ReplaceAll(examples, "  ", ""), true
 			return doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "practice-watch", Manual: "User Commands"}, pages)
 		}),
 	}

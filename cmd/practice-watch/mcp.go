@@ -6,8 +6,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/wake/server"
 )
 
-func init() { commands = append(commands, newMCPCommand) }
-
 func newMCPCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp [DIR]",

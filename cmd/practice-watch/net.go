@@ -10,8 +10,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/hook/machine"
 )
 
-func init() { commands = append(commands, newNetCommand) }
-
 func newNetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "net [LABEL]",

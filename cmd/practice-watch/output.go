@@ -70,3 +70,5 @@ func loadSettings() (settings.Settings, error) {
 	}
 	return s, nil
 }
+
+func warnOfError(err error) { warn(err.Error()) }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,8 +13,6 @@ import (
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
-func init() { commands = append(commands, newPassCommand) }
-
 func newPassCommand() *cobra.Command {
 	var apply, asJSON bool
 	cmd := &cobra.Command{
@@ -21,13 +20,15 @@ func newPassCommand() *cobra.Command {
 		Short: "Look at each watched pane once; without --apply, change nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			w, err := newWatcher()
-			if err != nil {
-				return err
+			// A real pass goes on past a bad setting, and tells the owner.
+			w, badSettings := newWatcher()
+			if badSettings != nil && !apply {
+				return badSettings
 			}
 			var outcome error
 			report := func(r supervisor.Result) {
-				if outcome = warnOf(r); asJSON {
+				outcome = warnOf(r)
+				if asJSON {
 					outcome = errors.Join(outcome, printJSON(r))
 					return
 				}
@@ -47,13 +48,13 @@ func newPassCommand() *cobra.Command {
 				report(w.Preview(cmd.Context()))
 				return outcome
 			}
-			err = w.Stay(cmd.Context(), report)
+			err := w.Stay(cmd.Context(), report, warnOfError)
 			if errors.Is(err, supervisor.ErrBusy) {
 				report(supervisor.Result{Panes: []supervisor.Entry{}, Problems: []error{err}})
 			} else if err != nil {
 				return err
 			}
-			return outcome
+			return cmp.Or(badSettings, outcome)
 		}),
 	}
 	cmd.Flags().BoolVar(&apply, "apply", false, "carry out the plan")

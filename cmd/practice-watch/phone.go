@@ -23,8 +23,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 )
 
-func init() { commands = append(commands, newPhoneCommand) }
-
 const phoneKey = "WATCH_PHONE"
 
 type phoneFlags struct {

@@ -11,8 +11,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/view/report"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 // reportJSON is this machine's night, with the lines of every host. Hosts has each one's own.
 type reportJSON struct {
 	report.Night

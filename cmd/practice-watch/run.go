@@ -23,8 +23,6 @@ import (
 	"github.com/practice-watch/practice-watch/systemd"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	var resident bool
 	cmd := &cobra.Command{
@@ -33,7 +31,7 @@ func newRunCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			w, err := newWatcher()
-			if err != nil {
+			if err != nil && !resident { // a service has nobody to read the error, so its passes tell the owner
 				return err
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
@@ -41,7 +39,7 @@ func newRunCommand() *cobra.Command {
 			var log runLog
 			defer log.stayAwake(false)
 			systemd.Ready()
-			err = w.Run(ctx, supervisor.Host{Forever: resident, Report: log.report, Alive: systemd.Alive})
+			err = w.Run(ctx, supervisor.Host{Forever: resident, Report: log.report, Alive: systemd.Alive, Warn: warnOfError})
 			switch {
 			case errors.Is(err, supervisor.ErrRunning):
 				warn(err.Error())
@@ -102,9 +100,10 @@ func serviceKeepsUp() bool {
 	return installed && min(time.Since(written), time.Since(supervisor.LastPass())) < supervisor.TimerPeriod+supervisor.Grace
 }
 
-// ensurePasses starts `run` in the background if nothing else would pass.
-func ensurePasses(s settings.Settings) error {
-	if !bool(s.Autostart) || serviceKeepsUp() || supervisor.Running() {
+// ensurePasses starts `run` in the background if nothing else would pass. soon is
+// for orders that cannot wait for a timer's next tick.
+func ensurePasses(s settings.Settings, soon bool) error {
+	if !bool(s.Autostart) || !soon && serviceKeepsUp() || supervisor.Running() {
 		return nil
 	}
 	self, err := os.Executable()
@@ -126,6 +125,10 @@ func ensurePasses(s settings.Settings) error {
 	if err := run.Start(); err != nil {
 		return fmt.Errorf("the pane is watched, but `run` did not start: %w", err)
 	}
-	fmt.Printf("no timer is running, so started `practice-watch run` in the background (pid %d, log %s)\n", run.Process.Pid, path)
+	why := "no timer is running"
+	if serviceKeepsUp() {
+		why = "the timer's next pass may be minutes away"
+	}
+	fmt.Printf("%s, so started `practice-watch run` in the background (pid %d, log %s)\n", why, run.Process.Pid, path)
 	return run.Process.Release()
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
-func init() { commands = append(commands, newSendCommand, newHandoverCommand) }
-
 func newSendCommand() *cobra.Command {
 	var named agentFlag
 	cmd := &cobra.Command{
@@ -72,7 +70,7 @@ func newHandoverCommand() *cobra.Command {
 				return nil
 			}
 			fmt.Printf("%s has taken the handoff and is watched; %s is off the watch\n", h.Successor, pane)
-			return ensurePasses(w.Settings())
+			return ensurePasses(w.Settings(), false)
 		}),
 	}
 	named.addTo(cmd)

@@ -16,8 +16,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/inbox/spool"
 )
 
-func init() { commands = append(commands, newSpoolCommand) }
-
 type spoolFlags struct {
 	spool.Options
 	match, line, healthy          string

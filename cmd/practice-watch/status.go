@@ -14,8 +14,6 @@ import (
 	"github.com/practice-watch/practice-watch/supervisor"
 )
 
-func init() { commands = append(commands, newStatusCommand) }
-
 // statusJSON is this machine, with the panes of every host. Hosts has the rest of what each said.
 type statusJSON struct {
 	overview.Machine

@@ -12,8 +12,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/configsync"
 )
 
-func init() { commands = append(commands, newSyncCommand) }
-
 func newSyncCommand() *cobra.Command {
 	var keep string
 	cmd := &cobra.Command{

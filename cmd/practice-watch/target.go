@@ -3,7 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,40 +14,88 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
+// newWatcher's watcher is usable even with an error, which names a bad setting.
 func newWatcher() (*supervisor.Watcher, error) {
-	s, err := loadSettings()
-	if err != nil {
-		return nil, err
+	w, warnings, err := supervisor.Load()
+	for _, warning := range warnings {
+		warn(warning)
 	}
-	w, err := supervisor.New(s)
 	if err != nil {
-		return nil, usage(err)
+		return w, usage(err)
 	}
 	return w, nil
 }
 
-// ownPane is $TMUX_PANE, unless that belongs to another server than the watcher's.
-func ownPane(w *supervisor.Watcher) string {
-	if inside := terminal.Enclosing(); inside != "" && terminal.Socket(inside) != w.Server.Socket {
-		return ""
-	}
-	return os.Getenv("TMUX_PANE")
-}
-
-// targetPane resolves a command's optional T.
+// targetPane resolves a command's optional T. tmux's own names come before projects.
 func targetPane(cmd *cobra.Command, w *supervisor.Watcher, args []string) (string, error) {
-	target := ownPane(w)
+	target := w.OwnPane()
 	if len(args) > 0 {
 		target = args[0]
 	}
 	if target == "" {
-		return "", usage(errors.New("name a tmux pane, such as %3 or work:1 (`tmux list-panes -a` lists them)"))
+		return "", usage(errors.New("name a tmux pane, such as %3 or work:1, or a project (`tmux list-panes -a` lists them)"))
 	}
 	pane, err := w.Server.Resolve(cmd.Context(), target)
-	if errors.Is(err, terminal.ErrNoPane) {
-		err = fmt.Errorf("tmux has no pane %q on %s", target, w.Server.Socket)
+	if !errors.Is(err, terminal.ErrNoPane) {
+		return pane, err
 	}
-	return pane, err
+	switch panes := w.PanesOfProject(cmd.Context(), target); len(panes) {
+	case 0:
+		return "", fmt.Errorf("tmux has no pane %q on %s, and no agent runs in a project of that name", target, w.Server.Socket)
+	case 1:
+		return panes[0], nil
+	default:
+		return "", fmt.Errorf("%q could be %s: name the pane", target, strings.Join(panes, " or "))
+	}
+}
+
+// targets are the panes of a command that takes several, or --all.
+type targets struct {
+	all bool
+	// watchedOnly leaves out of --all the agents that are not on the watch.
+	watchedOnly bool
+}
+
+// each resolves all the targets before it acts on any, and goes on past a pane that fails.
+func (t targets) each(cmd *cobra.Command, args []string, act func(w *supervisor.Watcher, pane string) error) error {
+	if t.all && len(args) > 0 {
+		return usage(errors.New("--all does not go with a target"))
+	}
+	w, err := newWatcher()
+	if err != nil {
+		return err
+	}
+	panes, err := t.resolve(cmd, w, args)
+	if len(panes) == 1 {
+		return act(w.On(panes[0].Socket), panes[0].Pane)
+	}
+	for _, at := range panes {
+		if failure := act(w.On(at.Socket), at.Pane); failure != nil {
+			warn(at.Pane + ": " + failure.Error())
+			err = errSaid
+		}
+	}
+	return err
+}
+
+func (t targets) resolve(cmd *cobra.Command, w *supervisor.Watcher, args []string) (panes []supervisor.Address, err error) {
+	if t.all {
+		panes = w.AllPanes(cmd.Context(), t.watchedOnly)
+		if len(panes) == 0 {
+			fmt.Println(nothingWatched)
+		}
+		return panes, nil
+	}
+	for i := range max(1, len(args)) {
+		pane, err := targetPane(cmd, w, args[i:])
+		if err != nil {
+			return nil, err
+		}
+		if at := (supervisor.Address{Socket: w.Server.Socket, Pane: pane}); !slices.Contains(panes, at) {
+			panes = append(panes, at)
+		}
+	}
+	return panes, nil
 }
 
 // watcherAt is newWatcher and targetPane.

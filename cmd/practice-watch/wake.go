@@ -11,8 +11,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 )
 
-func init() { commands = append(commands, newWakeCommand) }
-
 func newWakeCommand() *cobra.Command {
 	var (
 		session           string

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -12,81 +14,50 @@ import (
 	"golang.org/x/term"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
-	"github.com/practice-watch/practice-watch/internal/observe/witness"
-	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/supervisor"
-	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
-func init() {
-	commands = append(commands, newOnCommand, newStartCommand, newWaitsCommand, newOffCommand)
-}
-
-// watchFlags are the flags that `on` and `start` share.
-type watchFlags struct {
-	agent              agentFlag
-	until              string
-	info, revive, keep bool
-}
-
-func (f *watchFlags) addTo(cmd *cobra.Command) {
-	f.agent.addTo(cmd)
-	cmd.Flags().StringVar(&f.until, "until", "", "stop nudging at this `TIME`, such as 07:00 or 8h")
-	cmd.Flags().BoolVar(&f.info, "info", false, "give doorbells and marks, but no nudges")
-	cmd.Flags().BoolVar(&f.revive, "revive", false, "start the agent again if it crashes")
-	cmd.MarkFlagsMutuallyExclusive("info", "revive")
-	cmd.MarkFlagsMutuallyExclusive("info", "until")
-}
-
-func (f *watchFlags) read(cmd *cobra.Command) (want rules.Request, err error) {
-	want = rules.Request{Label: rules.On, Agent: f.agent.name(), Revive: f.revive, Keep: f.keep}
-	if f.info {
-		want.Label = rules.Info
-	}
-	if cmd.Flags().Changed("until") {
-		if want.Until, err = rules.ParseUntil(f.until, clock.Now()); err != nil {
-			return want, usage(err)
-		}
-	}
-	return want, nil
-}
-
 func newOnCommand() *cobra.Command {
-	var flags watchFlags
+	var flags orderFlags
+	var panes targets
+	keep := true
 	cmd := &cobra.Command{
-		Use:   "on [T]",
-		Short: "Watch a pane that already runs an agent, and reset its nudge count",
-		Args:  cobra.MaximumNArgs(1),
+		Use:   "on [T...]",
+		Short: "Watch a pane that already runs an agent, give it orders, and reset its counts",
+		Example: `  practice-watch on %3 --until 7am
+  practice-watch on shop --tasks TONIGHT.md --check 'go test ./...' --budget 20M
+  practice-watch on --all --revive --decline-after 10m --fallback codex`,
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			want, err := flags.read(cmd)
 			if err != nil {
-				return err
+				return usage(err)
 			}
-			w, pane, err := watcherAt(cmd, args)
-			if err != nil {
-				return err
-			}
-			e, err := w.Watch(cmd.Context(), pane, want)
-			if err != nil {
-				return err
-			}
-			if e.Agent == "" || e.State == agent.Ended {
-				warn(fmt.Sprintf("no agent runs in %s yet: %s", pane, e.Reason))
-			}
-			return announce(w, e)
+			want.Drop = !keep
+			return panes.each(cmd, args, func(w *supervisor.Watcher, pane string) error {
+				want.DefaultCheck = w.Settings().Check
+				e, restrained, err := w.Watch(cmd.Context(), pane, want)
+				if err != nil {
+					return err
+				}
+				if restrained {
+					warn("a watched agent ran this with nobody at its keys, so no count was reset and no order was loosened")
+				}
+				if e.Agent == "" || e.State == agent.Ended {
+					warn(fmt.Sprintf("no agent runs in %s yet: %s", pane, e.Reason))
+				}
+				return announce(w, e)
+			})
 		}),
 	}
 	flags.addTo(cmd)
-	cmd.Flags().BoolVar(&flags.keep, "keep", false, "keep the pane's --revive, and an --until that is still to come")
-	cmd.MarkFlagsMutuallyExclusive("keep", "until")
-	cmd.MarkFlagsMutuallyExclusive("keep", "revive")
+	cmd.Flags().BoolVar(&panes.all, "all", false, "every pane that runs an agent")
+	cmd.Flags().BoolVar(&keep, "keep", keep, "keep the orders that are not named; --keep=false drops them")
 	return cmd
 }
 
 func announce(w *supervisor.Watcher, e supervisor.Entry) error {
-	line := "watching " + e.Pane
+	line, orders := "watching "+e.Pane, e.Orders
 	if e.Agent != "" {
 		line += fmt.Sprintf(" (%s in %s)", e.Agent, screen.Inert(e.Dir))
 	}
@@ -94,19 +65,27 @@ func announce(w *supervisor.Watcher, e supervisor.Entry) error {
 		line += " until " + e.Until.Local().Format("Mon 15:04")
 	}
 	fmt.Println(line)
-	return ensurePasses(w.Settings())
+	if words := orders.Flags(); len(words) > 0 {
+		fmt.Println("with", screen.Inert(shellquote.Join(words...)))
+	}
+	if orders.Check != "" {
+		fmt.Println("the check runs code that the agent wrote, with your rights, and asks nobody")
+	}
+	return ensurePasses(w.Settings(), orders.Attentive())
 }
 
 func newStartCommand() *cobra.Command {
-	var flags watchFlags
+	var flags orderFlags
 	cmd := &cobra.Command{
 		Use:   "start [--] AGENT [ARGS...]",
 		Short: "Open an agent in a new tmux window or session, watched",
-		Args:  cobra.MinimumNArgs(1),
+		Example: `  practice-watch start --until 7am claude
+  practice-watch start --tasks TONIGHT.md --check 'make test' codex -m gpt-5.5`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, argv []string) error {
 			want, err := flags.read(cmd)
-			if err != nil {
-				return err
+			if err := cmp.Or(err, misplacedOrder(cmd, argv)); err != nil {
+				return usage(err)
 			}
 			w, err := newWatcher()
 			if err != nil {
@@ -115,11 +94,11 @@ func newStartCommand() *cobra.Command {
 			if _, err := exec.LookPath(argv[0]); err != nil {
 				return fmt.Errorf("cannot start %q: it is not a program on the PATH", argv[0])
 			}
-			var fresh []string
-			if a := flags.agent.or(all.Running(argv)); a != nil {
-				fresh, _ = witness.Fresh(a, argv, ".") // with none, the process table is asked later
+			if strings.Contains(argv[0], "/") { // a successor may start in another folder
+				argv[0] = absolute(argv[0])
 			}
-			e, err := w.Start(cmd.Context(), argv, fresh, ownPane(w), want)
+			want.DefaultCheck = w.Settings().Check
+			e, err := w.Start(cmd.Context(), argv, w.OwnPane(), want)
 			if err != nil {
 				return err
 			}
@@ -139,36 +118,55 @@ func newStartCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *agentFlag) or(other agent.Agent) agent.Agent {
-	if f.Agent != nil {
-		return f.Agent
+// misplacedOrder finds a flag of ours that stands after the agent, where the agent would get it.
+func misplacedOrder(cmd *cobra.Command, argv []string) error {
+	if cmd.ArgsLenAtDash() == 0 {
+		return nil
 	}
-	return other
+	for _, word := range argv {
+		if word == "--" {
+			break
+		}
+		option, _, _ := strings.Cut(word, "=")
+		name, isFlag := strings.CutPrefix(option, "--")
+		agentsHaveIt := name == "agent" || name == "help"
+		if isFlag && !agentsHaveIt && cmd.Flags().Lookup(name) != nil {
+			return fmt.Errorf("%s would go to %s: put it before the agent, or write `start -- %[2]s …` if it is the agent's own", option, argv[0])
+		}
+	}
+	return nil
 }
 
 func newWaitsCommand() *cobra.Command {
-	return labelCommand("waits", "Hold a pane's nudges until the next `on`, with one alert", (*supervisor.Watcher).Hold, "waits: no nudges until the next `on`")
+	return labelCommand("waits", "Hold a pane's nudges, with one alert", (*supervisor.Watcher).Hold,
+		"waits: no nudges until the next `on`", "waits: put your question to the owner, and end your turn")
 }
 
 func newOffCommand() *cobra.Command {
-	return labelCommand("off", "Take a pane off the watch", (*supervisor.Watcher).Release, "is off the watch")
+	return labelCommand("off", "Take a pane off the watch; from its own agent, say that the work is done", (*supervisor.Watcher).Release,
+		"is off the watch", "stays on the watch until its work is accepted: end your turn (the owner can run `off` from another pane)")
 }
 
-func labelCommand(name, short string, label func(*supervisor.Watcher, context.Context, string) error, done string) *cobra.Command {
-	return &cobra.Command{
-		Use:   name + " [T]",
+// labelCommand prints toAgent where label reports that it has only heard the pane's own agent.
+func labelCommand(name, short string, label func(*supervisor.Watcher, context.Context, string) (bool, error), done, toAgent string) *cobra.Command {
+	panes := targets{watchedOnly: true}
+	cmd := &cobra.Command{
+		Use:   name + " [T...]",
 		Short: short,
-		Args:  cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
-			w, pane, err := watcherAt(cmd, args)
-			if err != nil {
+			return panes.each(cmd, args, func(w *supervisor.Watcher, pane string) error {
+				heard, err := label(w, cmd.Context(), pane)
+				switch {
+				case err != nil:
+				case heard:
+					fmt.Println(pane, toAgent)
+				default:
+					fmt.Println(pane, done)
+				}
 				return err
-			}
-			if err := label(w, cmd.Context(), pane); err != nil {
-				return err
-			}
-			fmt.Println(pane, done)
-			return nil
+			})
 		}),
 	}
+	cmd.Flags().BoolVar(&panes.all, "all", false, "every watched pane")
+	return cmd
 }

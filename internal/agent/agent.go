@@ -98,12 +98,14 @@ type Settings interface {
 	Variables() []string
 }
 
-// Permits is what an agent may do without opening a dialog. In doubt both are false.
+// Permits is what an agent may do without opening a dialog.
 type Permits struct {
 	// Commands means any shell command, outside a sandbox that would hide tmux from it.
 	Commands bool
 	// Files means writing a file in its own folder.
 	Files bool
+	// Assumed means that nothing named the mode, so these are the agent's defaults.
+	Assumed bool
 }
 
 // Modal is an Agent whose box may be in vim's normal mode with no sign of it.

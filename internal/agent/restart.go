@@ -47,13 +47,13 @@ func SuccessorDir(a Agent, p Process, recorded string) string {
 }
 
 // ResumeLine is a shell command with which a person can continue a session.
-// argv is how the agent was started, or nil. Keys in it are masked.
-func ResumeLine(a Agent, argv []string, dir, sessionID string) string {
+// launcher and argv are how the agent was started, or nil. Keys in it are masked.
+func ResumeLine(a Agent, launcher, argv []string, dir, sessionID string) string {
 	if !a.Runs(argv) {
 		argv = []string{string(a.Name())}
 	}
 	var words []string
-	for _, word := range mask.Argv(a.Resume(argv, sessionID)) {
+	for _, word := range mask.Argv(slices.Concat(launcher, a.Resume(argv, sessionID))) {
 		words = append(words, shellWord(word))
 	}
 	line := strings.Join(words, " ")

@@ -78,8 +78,9 @@ func TestPermits(t *testing.T) {
 		{"opencode", "", map[string]string{"opencode.json": `{"permission":{"bash":"ask"}}`}, files},
 		{"opencode --auto", "", map[string]string{"opencode.json": `{"permission":{"bash":"ask"}}`}, both},
 	} {
-		if a, p := process(t, c.line, c.files); a.Permits(p, c.mode) != c.want {
-			t.Errorf("%s in mode %q with %v: got %+v", c.line, c.mode, c.files, a.Permits(p, c.mode))
+		a, p := process(t, c.line, c.files)
+		if got := a.Permits(p, c.mode); got.Commands != c.want.Commands || got.Files != c.want.Files || got.Assumed && c.mode != "" {
+			t.Errorf("%s in mode %q with %v: got %+v", c.line, c.mode, c.files, got)
 		}
 	}
 }
@@ -150,15 +151,15 @@ func TestStorable(t *testing.T) {
 }
 
 func TestResumeLine(t *testing.T) {
-	got := agent.ResumeLine(agents["codex"], []string{"codex", "-m", "gpt-5.5", "mend it"}, "/srv/my shop", "id")
+	got := agent.ResumeLine(agents["codex"], nil, []string{"codex", "-m", "gpt-5.5", "mend it"}, "/srv/my shop", "id")
 	if want := "cd '/srv/my shop' && codex resume id -m gpt-5.5"; got != want {
 		t.Errorf("got %s", got)
 	}
 	const id = "3f2b8c1e-7a54-4d09-9e61-b0c4d5a2f817"
-	if got := agent.ResumeLine(agents["claude"], nil, "", id); got != "claude --resume "+id {
+	if got := agent.ResumeLine(agents["claude"], nil, nil, "", id); got != "claude --resume "+id {
 		t.Errorf("with no command line: got %s", got)
 	}
-	if got := agent.ResumeLine(agents["opencode"], []string{"opencode", "attach", "http://a.test", "--password", "hunter2hunter2"}, "", "id"); strings.Contains(got, "hunter2") {
+	if got := agent.ResumeLine(agents["opencode"], nil, []string{"opencode", "attach", "http://a.test", "--password", "hunter2hunter2"}, "", "id"); strings.Contains(got, "hunter2") {
 		t.Errorf("got %s", got)
 	}
 }

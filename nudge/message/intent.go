@@ -40,6 +40,9 @@ func (in Intent) Progress(receipt string) (pasted bool, presses int) {
 	return pasted, presses
 }
 
+// HasLines reports whether the message has a line break, which a shell would take for Enter.
+func (in Intent) HasLines() bool { return strings.Contains(in.Text, "\n") }
+
 // OpensIn reports whether text holds the start of the message, however it is wrapped.
 func (in Intent) OpensIn(text string) bool {
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }

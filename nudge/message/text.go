@@ -107,3 +107,13 @@ func ReadAnswer(line string) (answer Answer, why string) {
 	}
 	return NoAnswer, ""
 }
+
+// WithoutAnswer is a reply less its last line, if that is an answer to the watcher.
+func WithoutAnswer(reply string) string {
+	reply = strings.TrimSpace(reply)
+	last := strings.LastIndexByte(reply, '\n') + 1
+	if answer, _ := ReadAnswer(reply[last:]); answer != NoAnswer {
+		return strings.TrimSpace(reply[:last])
+	}
+	return reply
+}

@@ -79,9 +79,10 @@ func TestReadAnswer(t *testing.T) {
 }
 
 func TestNoMessageOfOursIsAnAnswer(t *testing.T) {
-	m := Messages{"practice-watch", "%1"}
+	m := Messages{Program: "practice-watch", Pane: "%1"}
 	for _, text := range []string{
-		m.Nudge(time.Hour, 1, 12), m.Retry(1, 12), m.Resume(), m.AskHandover(1, "/a b.md"), IdleMark(time.Hour, "done"), ContextMark(50, 1, 2, true), Handoff("", ""),
+		m.Nudge(time.Hour, 1, 12), m.Retry(1, 12), m.Resume(), m.AskHandover(1, "/a b.md"), IdleMark(time.Hour, "done"), ContextMark(50, 1, 2, true), Briefing{}.String(),
+		m.AskHandover(1, ""), m.Revived("tmux crashed"), WindDown("time is up"), Declined(OwnerAway), Failure{}.SendBack()[:40],
 	} {
 		if answer, _ := ReadAnswer(text); answer != NoAnswer || !strings.HasPrefix(text, "[practice-watch] ") || strings.Contains(text, "\n") {
 			t.Errorf("%q", text)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
@@ -16,10 +18,12 @@ import (
 
 // Event is something for the history log. The supervisor adds which pane and session it is about.
 type Event struct {
-	At    time.Time
-	Kind  history.Kind
-	State agent.State
-	Text  string
+	At     time.Time
+	Kind   history.Kind
+	State  agent.State
+	Text   string
+	Task   *history.Task
+	Answer *history.Answer
 }
 
 // Advance brings a ledger up to date with a look at its pane. A second call with the same look changes nothing.
@@ -32,11 +36,12 @@ func Advance(ledger Ledger, seen Observation, policy Policy, now time.Time) (Led
 	u.trackDelivery()
 	u.trackTurn()
 	u.trackLimit()
-	if context := seen.Record.Context; context > 0 && context < policy.HandoverAt(seen) {
-		u.ledger.Handover.Asked, u.ledger.Handover.Hinted = false, false // a compaction has made room
-	}
+	u.trackHandover(policy)
+	u.trackAnswers()
 	if seen.Project != nil {
 		u.trackProject()
+		u.trackTask()
+		u.trackBudget()
 	}
 	return u.ledger, u.events
 }
@@ -79,6 +84,7 @@ func (u *update) clampToNow() {
 		return slices.DeleteFunc(times, func(t time.Time) bool { return u.now.Sub(t) >= span })
 	}
 	l.Bells.Rings, l.Agent.Revivals = within(l.Bells.Rings, time.Hour), within(l.Agent.Revivals, night)
+	l.Answers.Declines = within(l.Answers.Declines, time.Hour)
 }
 
 // trackRevival takes back a revival that was counted by a pass that then died.
@@ -98,11 +104,20 @@ func (u *update) trackAgent() {
 	if known.ID != seen.ID {
 		// Where we launched the agent ourselves, we know its command better than the process table does.
 		if launched := (known.ID == agent.Identity{} && known.Command != nil); !launched {
-			*known = AgentProcess{Dir: seen.Dir, Command: seen.Command}
+			*known = AgentProcess{Command: seen.Command}
 		}
-		known.Name, known.ID, known.Env = seen.Name, seen.ID, seen.Env
+		known.Name, known.ID, known.Wraps = seen.Name, seen.ID, false
 	}
-	known.Wrapper = cmp.Or(known.Wrapper, seen.Wrapper)
+	if seen.Limits != nil {
+		known.Dir, known.Astray, known.Env, known.Keys, known.Remote = seen.Dir, seen.Astray, seen.Env, seen.Keys, seen.Remote
+		if !seen.Limits.Unknown || known.Limits == nil { // a process that is ending cannot be measured
+			known.Limits = seen.Limits
+		}
+		if !known.Launched && known.Launcher == nil {
+			known.Launcher = seen.Launcher
+		}
+	}
+	known.Wrapper, known.Wraps, known.Mode = cmp.Or(known.Wrapper, seen.Wrapper), known.Wraps || seen.Wraps, cmp.Or(seen.Mode, known.Mode)
 	if seen.SessionID != "" {
 		if seen.SessionID != known.SessionID {
 			u.ledger.Bells.ReportedTokens = 0
@@ -141,7 +156,7 @@ func (u *update) trackLabel() {
 
 func (u *update) setLabel(label Label) {
 	l := &u.ledger
-	l.Watch.Label, l.Watch.Why = label, ""
+	l.Watch = Watch{Label: label, Since: u.now, Damaged: l.Watch.Damaged}
 	l.Orders.WorkID = cmp.Or(l.Orders.WorkID, u.seen.NewID)
 	delete(l.Alerts.Alerted, aboutWaits)
 	u.log(history.Labelled, string(label))
@@ -152,7 +167,8 @@ func (u *update) startOver() {
 	u.trackDelivery() // a nudge that a killed pass sent belongs to the old count
 	l := &u.ledger
 	l.Nudges = Nudges{}
-	l.Handover = Handover{File: l.Handover.File, Hinted: l.Handover.Hinted}
+	l.Handover = Handover{File: l.Handover.File, InReply: l.Handover.InReply, Hinted: l.Handover.Hinted}
+	l.Work, l.Answers, l.Fallback.OutUntil = Work{Task: l.Work.Task.afresh()}, Answers{Last: l.Answers.Last}, nil
 	l.Watch.Damaged, l.Delivery.Failures, l.Agent.Revivals, l.Turn.Overruled, l.Alerts.Trouble = false, 0, nil, "", nil
 	if !u.seen.Inserting {
 		l.Agent.Vim = agent.Identity{}
@@ -205,12 +221,33 @@ func (u *update) trackTurn() {
 	// Copy mode or an unreadable screen may only be covering a dialog. These states show it gone.
 	if seen.State == agent.Working || seen.State == agent.Draft || seen.State.Typable() {
 		delete(l.Alerts.Alerted, aboutDialog)
+		l.Answers.Last = ""
+	}
+	if seen.State == agent.Working && seen.Record.At.After(u.lastRevival()) {
+		l.Agent.CutOffBy = "" // it has gone on without being told
 	}
 	if seen.State == agent.Working && l.Delivery.Sending == nil {
 		l.Delivery.Failures, turn.Overruled = 0, ""
 	}
 	if seen.State.Typable() {
 		turn.IsOurs = false
+	}
+}
+
+func (u *update) lastRevival() (at time.Time) {
+	for _, revival := range u.ledger.Agent.Revivals {
+		at = latest(at, revival)
+	}
+	return at
+}
+
+func (u *update) trackHandover(policy Policy) {
+	handover, seen := &u.ledger.Handover, u.seen
+	if context := seen.Record.Context; context > 0 && context < policy.HandoverAt(seen) {
+		handover.Asked, handover.Hinted = false, false // a compaction has made room
+	} else if seen.HandoverHint == panenote.Delivered && !handover.Hinted {
+		handover.Hinted = true
+		u.log(history.Asked, "through a hook")
 	}
 }
 
@@ -225,8 +262,9 @@ func latest(a, b time.Time) time.Time {
 // banner behind a menu, or after copy mode, keeps it.
 func (u *update) trackLimit() {
 	old, seen := u.ledger.Limit.Deadline, u.seen
-	if old != nil && seen.Pane.Receipt == old.Receipt() {
-		old.Escaped = true
+	if old != nil {
+		old.Escaped = old.Escaped || seen.Pane.Receipt == old.Receipt()
+		old.Cancelled = old.Cancelled || seen.Pane.Receipt == old.CancelReceipt()
 	}
 	if seen.Limit == nil {
 		if seen.State == agent.Idle || seen.State == agent.Working {
@@ -241,8 +279,8 @@ func (u *update) trackLimit() {
 	fresh := &Deadline{Banner: banner, Seen: u.now, ResetsAt: seen.Limit.ResetsAt}
 	// Closing the menu can bare more of the same banner, which must not slide a day.
 	// Another time of day is another limit.
-	if at := fresh.ResetsAt; old != nil && old.Escaped && (at.IsZero() || sameTimeOfDay(at, old.ResetsAt)) {
-		fresh.Escaped, fresh.ResetsAt = true, old.ResetsAt
+	if at := fresh.ResetsAt; old != nil && (old.Escaped || old.Cancelled) && (at.IsZero() || sameTimeOfDay(at, old.ResetsAt)) {
+		fresh.Escaped, fresh.Cancelled, fresh.ResetsAt = old.Escaped, old.Cancelled, old.ResetsAt
 	}
 	u.ledger.Limit.Deadline = fresh
 }
@@ -255,6 +293,13 @@ func (u *update) trackProject() {
 	l, seen, project := &u.ledger, u.seen, u.seen.Project
 	if seen.State == agent.Idle || seen.State.Typable() && project.Worked {
 		l.Nudges.Retries, l.Limit.Resumes = 0, 0
+		delete(l.Alerts.Alerted, aboutEndless)
+	}
+	if l.Nudges.Reply == "" || project.Worked {
+		delete(l.Alerts.Alerted, aboutRepeating)
+	}
+	if project.Replied {
+		l.Work.Said = message.NoAnswer
 	}
 	if seen.State == agent.Idle && !project.Circling {
 		delete(l.Alerts.Alerted, aboutCircling)

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/nudge/message"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
 )
@@ -25,7 +28,7 @@ type Alert struct {
 
 // about raises an alert that comes once for each subject.
 func (k kind) about(subject string, args ...any) Alert {
-	return Alert{Topic: k.topic, Key: subject, Code: k.code, What: fmt.Sprintf(k.text, args...), Do: k.advice, Quiet: k.quiet}
+	return Alert{Topic: k.topic, Key: subject, Code: k.code, What: mask.Secrets(fmt.Sprintf(k.text, args...)), Do: k.advice, Quiet: k.quiet}
 }
 
 // alert raises an alert about the pane as it is now.
@@ -37,6 +40,8 @@ func (d decision) alert(k kind, args ...any) Alert {
 	a.Do = strings.ReplaceAll(a.Do, "PANE", d.seen.Pane.ID)
 	switch k.delay {
 	case atOnce:
+	case afterMinute:
+		a.due = turn.Since.Add(time.Minute)
 	case afterQuiet:
 		a.due = turn.Since.Add(d.policy.Quiet)
 	case afterStall:
@@ -56,10 +61,62 @@ func (d decision) isNew(alert Alert) bool { return d.ledger.Alerts.isNew(alert) 
 
 // Owed is the plan's alerts, and any trouble that came of applying it.
 func (l Ledger) Owed(plan Plan) []Alert {
+	owed := slices.Concat(l.Alerts.News, plan.Alerts)
 	if t := l.Alerts.Trouble; t != nil && l.Alerts.isNew(*t) && !slices.Contains(plan.Alerts, *t) {
-		return append(slices.Clip(plan.Alerts), *t)
+		return append(owed, *t)
 	}
-	return plan.Alerts
+	return owed
+}
+
+// report keeps a notice until it has gone out. If none can, the oldest give way.
+func (u *update) report(alert Alert) {
+	const most = 10
+	news := &u.ledger.Alerts.News
+	*news = append((*news)[max(0, len(*news)-most+1):], alert)
+}
+
+// ToldCircling reports whether the owner has heard that the agent goes in circles.
+func (l Ledger) ToldCircling() bool {
+	_, told := l.Alerts.Alerted[aboutCircling]
+	return told
+}
+
+// MayRepeat reports whether a reply is the one that the nudge before last got, and the owner has yet to hear of that.
+func (l Ledger) MayRepeat(reply string) bool {
+	_, told := l.Alerts.Alerted[aboutRepeating]
+	return !told && l.Nudges.Reply == fingerprint.Of(reply)
+}
+
+// question is an agent's reason for a wait, with the end of its reply.
+func (d decision) question(why string) string {
+	reply := closingWords(cmp.Or(d.seen.Past.LastReply, d.seen.LastWords))
+	switch why = mask.Secrets(why); {
+	case reply == "":
+		return cmp.Or(why, "it gave no reason")
+	case why == "":
+		return `"` + reply + `"`
+	}
+	return why + `: "` + reply + `"`
+}
+
+// closingWords is the end of a reply, masked, on one line.
+func closingWords(reply string) string {
+	const most = 300
+	words := []rune(strings.Join(strings.Fields(mask.Secrets(message.WithoutAnswer(reply))), " "))
+	if len(words) > most {
+		return "…" + string(words[len(words)-most:])
+	}
+	return string(words)
+}
+
+func (d decision) doneAlert() Alert {
+	switch {
+	case d.ledger.Work.Accepted:
+		return d.alert(doneChecked)
+	case d.seen.Past.Unmended != "":
+		return d.alert(doneUnmended, d.seen.Past.Unmended)
+	}
+	return d.alert(done)
 }
 
 // EndIsKnown reports whether the agent has ended, and the owner has heard so.
@@ -80,7 +137,19 @@ func (d decision) blockedAlert() Alert {
 	if d.seen.Box != nil {
 		return d.alert(blocked, cmp.Or(d.seen.Question, d.seen.Reason))
 	}
-	return d.alert(dialog, cmp.Or(d.seen.Question, d.seen.Reason))
+	open := DialogOf(d.ledger, d.seen)
+	if open == nil {
+		return d.alert(dialog, cmp.Or(d.seen.Question, d.seen.Reason))
+	}
+	alert := d.alert(dialog, open.summary())
+	if open.Answerable {
+		alert = d.alert(request, open.summary())
+		alert.Key, alert.Do = open.ID, strings.Replace(alert.Do, "ID", open.ID+" "+open.verdicts(), 1)
+	}
+	if d.declinable() {
+		alert.Do += "; it is declined at " + d.clock(d.ledger.Turn.Since.Add(*d.ledger.Orders.DeclineAfter))
+	}
+	return alert
 }
 
 func (d decision) heldAlert() Alert {
@@ -104,6 +173,12 @@ func (d decision) withExtraNotices(plan Plan) Plan {
 		extra = append(extra, *trouble)
 	}
 	extra = append(extra, d.limitNotices(plan)...)
+	if d.share() >= 1 && plan.Row != RowSpent && plan.Step != Release {
+		extra = append(extra, d.alert(spent, d.spending()))
+	}
+	if d.seen.Limit != nil && d.fallBack() != nil && d.continuesByItself() && !d.cancellable() {
+		extra = append(extra, noFallback.about(timeKey(d.ledger.Limit.Deadline.ResetsAt), d.seen.Limit.Banner))
+	}
 	for _, problem := range d.seen.Project.Problems() {
 		extra = append(extra, confAlert(problem))
 	}
@@ -121,10 +196,15 @@ func (d decision) withExtraNotices(plan Plan) Plan {
 
 // limitNotices tells of a wait for a limit's reset, where the owner would want to know.
 func (d decision) limitNotices(plan Plan) []Alert {
-	if d.seen.Limit == nil || plan.Next != Resume && plan.Next != CloseMenu || !plan.At.Equal(d.resumeAt()) {
+	if d.seen.Limit == nil {
 		return nil
 	}
+	waiting := (plan.Next == Resume || plan.Next == CloseMenu) && plan.At.Equal(d.resumeAt())
 	switch deadline := d.ledger.Limit.Deadline; {
+	// A stated time may be only a little early, so that gets a second resume first.
+	case plan.Row == RowLimited && d.outlastedResume() && (deadline.ResetsAt.IsZero() || d.ledger.Limit.Resumes > 1):
+		return []Alert{d.alert(endlessLimit, d.seen.Limit.Banner, d.clock(d.resumeAt()))}
+	case !waiting:
 	case deadline.ResetsAt.Sub(deadline.Seen) > longWait:
 		return []Alert{longLimit.about(timeKey(deadline.ResetsAt), d.seen.Limit.Banner, d.clock(plan.At))}
 	case plan.Next == CloseMenu:

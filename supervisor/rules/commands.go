@@ -2,8 +2,11 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/practice-watch/practice-watch/nudge/message"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
@@ -11,34 +14,68 @@ import (
 
 // The rules for what a person asks for, and for a pane that takes another's place.
 
-// Request is what `on` and `start` ask for.
-type Request struct {
-	Label  Label
-	Agent  agent.Name
-	Until  time.Time
-	Revive bool
-	// Keep takes Revive, and an Until that is still to come, from the pane.
-	Keep bool
-}
-
 // PutOnWatch is `on`. It starts the counts again.
 func PutOnWatch(ledger Ledger, seen Observation, want Request, now time.Time) (Ledger, []Event) {
 	u := newUpdate(ledger, seen, now)
 	u.startOver()
-	if !want.Keep {
-		u.ledger.Orders.Until, u.ledger.Orders.Revive = want.Until, want.Revive
+	l := &u.ledger
+	l.Orders = want.over(l.Orders, now)
+	if l.Orders.Tasks != ledger.Orders.Tasks || !l.Orders.Paced() {
+		l.Work.Task = Task{}
+	}
+	if l.Orders.Check != "" && l.Orders.Tasks == "" && l.Work.Task.Run == "" {
+		l.Work.Task = Task{Run: seen.NewID, Began: now, Given: true}
 	}
 	u.trackAgent()
 	u.setLabel(want.Label)
 	return u.ledger, u.events
 }
 
+// Tighten is `on` from a watched agent with nobody at its keys. It takes only an
+// earlier --until and a lower limit, and resets nothing.
+func Tighten(ledger Ledger, want Request) Ledger {
+	orders := &ledger.Orders
+	if until := want.Until; until != nil && !until.IsZero() && (orders.Until.IsZero() || until.Before(orders.Until)) {
+		orders.Until = *until
+	}
+	if limit, old := want.Budget, orders.Budget; limit != nil && (limit.Tokens > 0 && limit.Tokens < old.Tokens || limit.USD > 0 && limit.USD < old.USD) {
+		orders.Budget = *limit
+	}
+	if share := want.WeekCap; share != nil && *share > 0 && *share < orders.WeekCap {
+		orders.WeekCap = *share
+	}
+	return ledger
+}
+
+// AgentSays is `off` or `waits` from the pane's own agent. Either may be only a
+// claim, which is heard when the turn ends.
+func AgentSays(ledger Ledger, seen Observation, answer message.Answer, now time.Time) (Ledger, []Event) {
+	u := newUpdate(ledger, seen, now)
+	l := &u.ledger
+	switch {
+	case answer == message.Done || l.Orders.Tasks != "":
+		l.Work.Said, l.Turn.Overruled = answer, ""
+		l.Watch.Since = now
+	case l.Watch.Label != Waits: // the owner's own hold does not become the agent's
+		u.setLabel(Waits)
+		l.Watch.ByAgent = true
+	}
+	return u.ledger, u.events
+}
+
+// PlanDone takes a pane off the watch for an agent that has run `off`, where nothing is left to check.
+func PlanDone(ledger Ledger, seen Observation, now time.Time) Plan {
+	return announce(RowSaidDone, Release, newDecision(ledger, seen, Policy{}, now).doneAlert())
+}
+
 // PlanSend is `send`: a person's own text, which is not a nudge.
 func PlanSend(ledger Ledger, seen Observation, policy Policy, text string, now time.Time) (Plan, error) {
-	d := decision{ledger, seen, policy, now}
+	d := newDecision(ledger, seen, policy, now)
 	switch {
 	case !seen.State.Typable():
 		return Plan{}, fmt.Errorf("the pane is %s: %s", seen.State, cmp.Or(seen.Question, seen.Reason))
+	case seen.Pane.Typist > 0:
+		return Plan{}, errors.New(typedLately)
 	case seen.State == agent.Limited && now.Before(d.resumeAt()) && (seen.Limit.Continues || !ledger.Limit.Deadline.ResetsAt.IsZero()):
 		return Plan{}, fmt.Errorf("the pane is limited until %s", d.clock(d.resumeAt()))
 	}
@@ -49,12 +86,12 @@ func PlanSend(ledger Ledger, seen Observation, policy Policy, text string, now t
 
 // PlanHandover is `handover`, with the handoff in file. Past the cap, its plan is an alert.
 func PlanHandover(ledger Ledger, seen Observation, policy Policy, file string, now time.Time) (Plan, error) {
-	d := decision{ledger, seen, policy, now}
+	d := newDecision(ledger, seen, policy, now)
 	if ledger.Handover.Count >= maxHandovers {
 		return d.tell(RowFullAgain, d.alert(fullAgain)), fmt.Errorf("there have been %d handovers in a row; `on` starts the count again", maxHandovers)
 	}
 	plan := d.handOver(RowHandingOver, "")
-	plan.Successor.File, plan.Turn = file, seen.Turn
+	plan.Successor.File, plan.Successor.InReply, plan.Turn = file, false, seen.Turn
 	return plan, nil
 }
 
@@ -92,12 +129,22 @@ func PlanBriefing(ledger Ledger, seen Observation, now time.Time) (Plan, error) 
 
 // Succeed is the ledger of a successor that has taken its handoff. It starts with no nudges used.
 func Succeed(old, next Ledger, seen Observation, oldPane string, now time.Time) (Ledger, []Event) {
+	seen.State = agent.Working
 	u := newUpdate(next, seen, now)
 	u.inherit(old)
-	u.ledger.Handover.Count++
-	u.ledger.Agent.Process = AgentProcess{Dir: old.Agent.Process.Dir, Command: old.Agent.Process.Command}
+	l, shift := &u.ledger, old.Handover.UnderWay.Shift
+	l.Handover.Count++
+	l.Agent.Process, l.Orders.Named = old.SuccessorProcess(shift)
+	l.Agent.Process.Launched = true
 	u.trackAgent()
-	return u.ledger, []Event{{At: now, Kind: history.HandedOver, State: agent.Working, Text: "from " + oldPane}}
+	u.log(history.HandedOver, "from "+oldPane)
+	if shift != nil {
+		u.shifted(old, *shift)
+	}
+	if task := l.Work.Task; task.ID != "" && !task.Given {
+		u.taskGiven()
+	}
+	return u.ledger, u.events
 }
 
 // Revived is the ledger of an agent that was started again in another pane, on the same session.
@@ -105,9 +152,10 @@ func Revived(old Ledger, seen Observation, now time.Time) Ledger {
 	u := newUpdate(Ledger{}, seen, now)
 	u.inherit(old)
 	l := &u.ledger
-	l.Agent = Agent{Process: old.Agent.Process, Revivals: old.Agent.Revivals}
+	l.Agent = Agent{Process: old.Agent.Process, Revivals: old.Agent.Revivals, CutOffBy: "your process crashed"}
 	l.Agent.Process.ID = agent.Identity{}
-	l.Nudges.Count, l.Bells.ReportedTokens = old.Nudges.Count, old.Bells.ReportedTokens
+	l.Nudges.Count, l.Bells.ReportedTokens, l.Work.Said = old.Nudges.Count, old.Bells.ReportedTokens, old.Work.Said
+	l.Delivery.Sent, l.Turn.Overruled = old.Delivery.Sent, old.Turn.Overruled
 	return u.ledger
 }
 
@@ -117,6 +165,9 @@ func (u *update) inherit(old Ledger) {
 	l.Orders, l.Handover.Count = old.Orders, old.Handover.Count
 	l.Orders.WorkID = cmp.Or(l.Orders.WorkID, u.seen.NewID)
 	l.Bells.Bookmarks, l.Bells.Rings = old.Bells.Bookmarks, old.Bells.Rings
+	l.Work = Work{Task: old.Work.Task, AsideInARow: old.Work.AsideInARow, WoundDown: old.Work.WoundDown}
+	l.Work.Task.Checking = false
+	l.Answers.Declines, l.Fallback, l.Alerts.News = old.Answers.Declines, old.clone().Fallback, old.Alerts.News
 	l.Watch.Label = On
 	if old.Watch.Label == Info {
 		l.Watch.Label = Info

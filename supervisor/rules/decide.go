@@ -11,29 +11,28 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/internal/work/check"
+	"github.com/practice-watch/practice-watch/internal/work/tasks"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 
 // Decide plans the one thing to do to a pane. The ledger must have been advanced with the same observation.
 func Decide(ledger Ledger, seen Observation, policy Policy, now time.Time) Plan {
-	d := decision{ledger, seen, policy, now}
+	d := newDecision(ledger, seen, policy, now)
 	plan := d.withExtraNotices(d.sparingTypist(d.firstRow()))
-	plan.Turn, plan.NeedsPerson = seen.Turn, d.needsPerson()
+	plan.Turn, plan.Soon = seen.Turn, d.soon()
+	plan.Standing, plan.NeedsPerson = d.standing()
 	return plan
-}
-
-type decision struct {
-	ledger Ledger
-	seen   Observation
-	policy Policy
-	now    time.Time
 }
 
 // firstRow goes through the stages in order. The first row that fits wins.
 func (d decision) firstRow() Plan {
 	for _, stage := range []func(decision) Plan{
-		decision.noAgentToTalkTo, decision.boxNotEmpty, decision.lastWords, decision.contextAndBells,
+		decision.noAgentToTalkTo, decision.anotherAgent, decision.boxNotEmpty, decision.lastWords,
+		decision.claims, decision.budget, decision.contextAndBells, decision.nextWork,
 	} {
 		if plan := stage(d); plan.Row != "" {
 			return plan
@@ -48,15 +47,23 @@ func (d decision) noAgentToTalkTo() Plan {
 	switch {
 	case ledger.Watch.Damaged:
 		return d.tell(RowDamaged, d.alert(damaged))
+	case d.unreadPaste():
+		return do(RowUnreadPaste, TakeBack, "the agent has not read our last message")
 	case ledger.Handover.UnderWay != nil:
 		return d.handOver(RowHandingOver, "a handover is under way")
 	case seen.State == agent.Ended && (d.revivable() || d.reviving()):
 		return d.revive(RowCrashed)
 	case seen.State == agent.Ended:
 		return d.tell(RowEnded, d.endedAlert())
-	case ledger.Watch.Label == Waits && d.isNew(d.waitsAlert(ledger.Watch.Why)):
-		return d.tell(RowSetToWait, d.waitsAlert(ledger.Watch.Why))
-	case seen.State == agent.Working && d.mayAskForHandoff() && seen.Hooked && !ledger.Handover.Hinted:
+	case ledger.Watch.Label == Waits && ledger.Watch.ByAgent && seen.Project.Replied:
+		return do(RowReplied, EndWait, "a person has replied")
+	case ledger.Watch.Label == Waits && d.isNew(d.waitsAlert("")):
+		return d.tellWaits(RowSetToWait)
+	case ledger.Watch.Label == On && d.declinedTooOften():
+		return d.hold(RowManyDeclines, fmt.Sprintf("%d of its dialogs were declined, since nobody answered", maxDeclines))
+	case seen.State == agent.Working && d.mayAskToWindDown() && d.mayHint(seen.WindDownHint):
+		return d.askToWindDown(RowWindDownInTurn, HintWindDown)
+	case seen.State == agent.Working && d.mayAskForHandoff() && d.mayHint(seen.HandoverHint) && !ledger.Handover.Hinted:
 		return d.askForHandoff(RowFullInTurn, Hint)
 	case seen.State == agent.Working:
 		return d.ifKeptGoing(d.tell(RowWorking, d.alert(stalled, span(d.now.Sub(ledger.Turn.Moved)))))
@@ -64,12 +71,26 @@ func (d decision) noAgentToTalkTo() Plan {
 	return Plan{}
 }
 
-// boxNotEmpty has the only keys that do not go to an empty box: one Escape on a
-// usage-limit menu after its reset, and Enter after our own text.
+// anotherAgent moves the work to a --fallback. An agent that would continue by itself first gets one Escape.
+func (d decision) anotherAgent() Plan {
+	switch shift := d.fallBack(); {
+	case shift == nil:
+	case d.cancellable():
+		return d.shift(RowCancelWait, CancelWait, shift)
+	case !d.continuesByItself() && d.seen.Pane.Typist == 0:
+		return d.shift(RowFallBack, HandOver, shift)
+	}
+	return Plan{}
+}
+
+// boxNotEmpty has the other keys that do not go to an empty box: one Escape on a usage-limit
+// menu after its reset, one Escape to decline a dialog, and Enter after our own text.
 func (d decision) boxNotEmpty() Plan {
 	switch seen := d.seen; {
 	case seen.State == agent.Blocked && d.menuClosable():
-		return d.at(d.resumeAt(), d.say(RowLimitMenu, CloseMenu, "the usage limit has reset", d.words().Resume()))
+		return d.at(d.resumeAt(), d.resume(RowLimitMenu, CloseMenu, "the usage limit has reset"))
+	case seen.State == agent.Blocked && d.declinable() && !d.isNew(d.blockedAlert()):
+		return d.at(d.ledger.Turn.Since.Add(*d.ledger.Orders.DeclineAfter), d.decline(RowUnanswered))
 	case seen.State == agent.Blocked:
 		return d.tell(RowBlocked, d.blockedAlert())
 	case d.unfinished():
@@ -84,20 +105,70 @@ func (d decision) boxNotEmpty() Plan {
 
 // lastWords heeds what the agent or a person said last. From here on the box is empty.
 func (d decision) lastWords() Plan {
-	ledger, seen := d.ledger, d.seen
+	ledger := d.ledger
+	resting := ledger.Delivery.resting(d.now)
 	switch answer, why := d.answer(); {
-	case answer == message.Done:
-		return announce(RowSaidDone, Release, d.alert(done))
-	case answer == message.Waits && ledger.Watch.Label == On:
-		plan := announce(RowSaidWaits, Hold, d.waitsAlert(why))
-		plan.Why = why
-		return plan
-	case answer == message.Handover && ledger.Handover.File != "":
+	case ledger.Answers.Words != nil && d.seen.State != agent.Limited && !resting:
+		return d.say(RowWordsDue, Relay, "an answer waits to be passed on", ledger.Answers.Words.Text)
+	case answer == message.Done && !ledger.Orders.Paced() || ledger.Work.Accepted:
+		return announce(RowSaidDone, Release, d.doneAlert())
+	case answer == message.Waits && ledger.Watch.Label == On && ledger.Orders.Tasks == "":
+		return d.waitForReply(RowSaidWaits, why)
+	case answer == message.Handover && (ledger.Handover.File != "" || ledger.Handover.InReply) && d.withinBudget():
 		return d.handOver(RowSaidHandover, "the agent has written its handoff")
-	case seen.Interrupted && seen.Turn != ledger.Turn.Overruled:
+	case d.interrupted():
 		return d.ifKeptGoing(d.tell(RowInterrupted, d.alert(interrupted)))
-	case ledger.Delivery.resting(d.now):
+	case resting:
 		return do(RowResting, Nothing, fmt.Sprintf("%d messages in a row were not submitted", ledger.Delivery.Failures))
+	}
+	return Plan{}
+}
+
+// claims is for --tasks and --check, under which "done" is only a claim.
+func (d decision) claims() Plan {
+	if d.ledger.Watch.Label != On || !d.ledger.Orders.Paced() {
+		return Plan{}
+	}
+	work, task, result := d.ledger.Work, d.ledger.Work.Task, d.seen.Project.Jobs[CheckJob]
+	switch answer, why := d.answer(); {
+	case d.listProblem() != "":
+		return d.tell(RowListUnreadable, d.alert(listUnreadable, d.listProblem()))
+	case work.AsideInARow >= maxAsideInARow:
+		return d.hold(RowManyAside, fmt.Sprintf("%d tasks in a row were set aside", work.AsideInARow))
+	case d.listEnded():
+		return d.endList(RowListEnded)
+	case answer == message.Waits && task.Given:
+		return d.setAside(RowTaskWaits, "it waits for you: "+d.question(why))
+	case d.reworded():
+		return d.giveTask(RowReworded, Reword)
+	case task.Losses >= maxTries:
+		return d.giveUp(RowNoVerdict, fmt.Sprintf("its check gave no result %d times: %s", maxTries, task.LastLoss))
+	case !task.Checking && d.claimsDone():
+		return d.onTask(RowClaimed, StartCheck, "the agent says that it is done")
+	case !task.Checking:
+	case result.State == check.Running:
+		return do(RowChecking, Nothing, "its check is running")
+	case result.State == check.Passed:
+		return d.accept(RowPassed)
+	case task.SentBack >= maxTries:
+		return d.giveUp(RowKeepsFailing, fmt.Sprintf("its check still fails, with %s, after it was sent back %d times", verdict(result), maxTries))
+	case d.keptGoing() && !d.mayAskToWindDown():
+		return d.sendBack(RowFailed, result)
+	}
+	return Plan{}
+}
+
+// budget holds back every message that follows.
+func (d decision) budget() Plan {
+	switch gauge := d.gauge(); {
+	case gauge.State == budget.Unmeasurable:
+		return d.tell(RowUnmeasured, d.alert(unmeasured, gauge.Why, gauge.Fix))
+	case d.share() >= 1:
+		return d.tell(RowSpent, d.alert(spent, d.spending()))
+	case d.seen.State == agent.Idle && d.mayAskToWindDown():
+		return d.askToWindDown(RowWindDown, WindDown)
+	case d.ledger.Work.WoundDown && !d.late():
+		return d.tell(RowWoundDown, d.alert(woundDown, d.spending()))
 	}
 	return Plan{}
 }
@@ -130,9 +201,10 @@ func (d decision) contextAndBells() Plan {
 	return Plan{}
 }
 
-// nudges is the last stage, so it always has a row.
-func (d decision) nudges() Plan {
-	ledger, seen, most := d.ledger, d.seen, d.policy.MaxNudges
+// nextWork lifts a usage limit, and begins the next task.
+func (d decision) nextWork() Plan {
+	ledger, seen := d.ledger, d.seen
+	betweenTasks := ledger.Orders.Tasks != "" && !ledger.Work.Task.Given
 	switch {
 	case ledger.Watch.Label == Waits:
 		return do(RowNotNudged, Nothing, d.waitsAlert(ledger.Watch.Why).What)
@@ -141,29 +213,45 @@ func (d decision) nudges() Plan {
 	case d.late():
 		return d.tell(RowTooLate, d.alert(tooLate, d.clock(ledger.Orders.Until)))
 	case seen.State == agent.Limited:
-		return d.at(d.resumeAt(), d.say(RowLimited, Resume, "the usage limit should have reset", d.words().Resume()))
+		return d.at(d.resumeAt(), d.resume(RowLimited, Resume, "the usage limit should have reset"))
+	case betweenTasks && (d.inHand() == nil || d.inHand().Claim != tasks.NoClaim):
+		return do(RowNoFreeTask, Nothing, "no task is free just now")
+	case betweenTasks && d.goBack() != nil && seen.Pane.Typist == 0:
+		return d.shift(RowGoBack, HandOver, d.goBack())
+	case betweenTasks:
+		return d.giveTask(RowNextTask, GiveTask)
+	case ledger.Agent.CutOffBy != "":
+		return d.say(RowRevived, CarryOn, "it has been started again", d.words().Revived(ledger.Agent.CutOffBy))
+	}
+	return Plan{}
+}
+
+// nudges is the last stage, so it always has a row.
+func (d decision) nudges() Plan {
+	ledger, seen, most := d.ledger, d.seen, d.policy.MaxNudges
+	switch idle := seen.State == agent.Idle; {
+	case idle && seen.Record.Blank && ledger.Delivery.Sent.IsZero():
+		return d.tell(RowNeverAsked, d.alert(neverAsked))
+	case idle && d.wakesItself():
+		return d.at(seen.Past.WakesAt.Add(overdue), do(RowWakesItself, Nudge, ""))
+	case idle && seen.Driven:
+		return d.tell(RowDriven, d.alert(driverStalled, span(d.idle())))
+	case idle && d.repeats():
+		return d.tellOrSetAside(RowRepeating, d.alert(repeating, closingWords(seen.Record.Reply)))
 	case ledger.Nudges.Count >= most:
-		return d.tell(RowOutOfNudges, d.alert(outOfNudges, ledger.Nudges.Count, most))
+		return d.tellOrSetAside(RowOutOfNudges, d.alert(outOfNudges, ledger.Nudges.Count, most))
 	case seen.State == agent.Error:
 		return d.at(d.nudgeAt(), d.say(RowError, Retry, seen.Reason, d.words().Retry(ledger.Nudges.Count+1, most)))
 	case seen.Project.Circling && d.isNew(d.alert(circling)):
 		return d.tell(RowCircling, d.alert(circling))
 	}
-	return d.at(d.nudgeAt(), d.say(RowIdle, Nudge, "idle for longer than the quiet time", d.words().Nudge(d.idle(), ledger.Nudges.Count+1, most)))
+	return d.at(d.nudgeAt(), d.nudge(RowIdle))
 }
 
+// sparingTypist holds back any key, and any refusal, while a person is at the pane.
 func (d decision) sparingTypist(plan Plan) Plan {
-	if wait := d.seen.Pane.Typist; plan.Step.types() && wait > 0 {
-		return Plan{Row: plan.Row, Step: Nothing, Reason: "someone typed in the pane in the last minute", Next: plan.Step, At: d.now.Add(wait)}
+	if wait := d.seen.Pane.Typist; (plan.Step.types() || plan.Step == Answer) && wait > 0 {
+		return Plan{Row: plan.Row, Step: Nothing, Reason: typedLately, Next: plan.Step, At: d.now.Add(wait)}
 	}
 	return plan
-}
-
-// needsPerson asks whether the row would be an alert, if none had been given yet.
-func (d decision) needsPerson() bool {
-	d.ledger.Alerts.Alerted = nil
-	ledger, row := d.ledger, d.firstRow()
-	troubled := ledger.Alerts.Trouble != nil && (ledger.Handover.UnderWay != nil || ledger.Delivery.Failures >= maxFailures)
-	stillWorking := ledger.Watch.Label == Waits && d.seen.State == agent.Working
-	return row.Step == Hold || ledger.stuck() || troubled || row.Step == Tell && !stillWorking
 }

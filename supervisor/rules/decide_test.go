@@ -88,7 +88,7 @@ func TestEachStepFallsDueAtItsTime(t *testing.T) {
 		f := watched(c.state)
 		c.given(&f)
 		due := midnight.Add(c.due)
-		if early := f.decide(due.Add(-time.Second)); early.Step != Nothing || early.Next != c.step || !early.At.Equal(due) {
+		if early := f.decide(due.Add(-time.Second)); early.Step.types() || early.Next != c.step || !early.At.Equal(due) {
 			t.Errorf("%s, a second early: %+v", name, early)
 		}
 		if plan := f.decide(due); plan.Step != c.step {

@@ -25,7 +25,7 @@ func (u *update) trackDelivery() {
 		l.Delivery.Sending = nil
 	case message.Lost:
 		// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
-		counts := sending.Step == Nudge || sending.Step == Retry || trace.Recorded
+		counts := sending.Step == Nudge || sending.Step == Retry || sending.Step == Reword || trace.Recorded
 		if !u.runs(sending.Process) && trace.Entered && counts {
 			u.taken()
 		} else if !trace.Entered && !l.stuck() {
@@ -70,7 +70,26 @@ func (u *update) taken() {
 	l.Delivery.Sending, l.Delivery.Sent, l.Delivery.Failures = nil, u.now, 0
 	l.Turn = Turn{State: agent.Working, Since: u.now, Moved: u.now, IsOurs: true}
 	l.Alerts.Trouble, l.Limit.Deadline = nil, nil
+	l.Nudges.Fruitless, l.Nudges.Reply, l.Work.Said, l.Agent.CutOffBy = sent.Fruitless, sent.Reply, message.NoAnswer, ""
+	l.Work.Task.Checking = false
 	switch sent.Step {
+	case GiveTask:
+		u.taskGiven()
+	case Reword:
+		l.Nudges.Count++
+		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count, ", with the task as reworded"))
+	case SendBack:
+		l.Work.Task.Given = true
+		l.Work.Task.SentBack++
+		u.log(history.SentBack, sent.Note)
+	case WindDown:
+		l.Work.WoundDown = true
+		u.log(history.WoundDown, sent.Note)
+	case Relay:
+		l.Answers.Words = nil
+		u.log(history.Sent, "an answer")
+	case CarryOn:
+		u.log(history.Sent, "to carry on after a revival")
 	case Nudge:
 		l.Nudges.Count++
 		l.Nudges.Recent = append(l.Nudges.Recent[max(0, len(l.Nudges.Recent)-fruitless+1):], sent.At)

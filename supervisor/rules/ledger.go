@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/observe/confine"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/nudge/message"
@@ -23,15 +25,9 @@ type Ledger struct {
 	Handover Handover
 	Bells    Bells
 	Alerts   Alerts
-}
-
-// Orders is what the owner said with `on`. A successor inherits it.
-type Orders struct {
-	// WorkID names the line of work, which goes on from one session to the next.
-	WorkID string     `json:"line"`
-	Named  agent.Name `json:"named,omitempty"`
-	Until  time.Time  `json:"until,omitzero"`
-	Revive bool       `json:"revive,omitempty"`
+	Work     Work
+	Answers  Answers
+	Fallback Fallback
 }
 
 // Label is the pane option @watch.
@@ -62,6 +58,10 @@ type Watch struct {
 	Label Label `json:"label,omitempty"`
 	// Why is the reason for Waits.
 	Why string `json:"why,omitempty"`
+	// ByAgent means that the agent asked for the wait, so a person's reply ends it.
+	ByAgent bool `json:"by_agent,omitempty"`
+	// Since is when the wait began, or when the agent last ran `off` or `waits`.
+	Since time.Time `json:"label_since,omitzero"`
 	// Damaged means that the counts were lost, so nothing is typed until the next `on`.
 	Damaged bool `json:"damaged,omitempty"`
 }
@@ -74,19 +74,36 @@ type Agent struct {
 	Revivals []time.Time    `json:"revivals,omitempty"`
 	// Respawning is the dead process whose place the last revival was to take.
 	Respawning int `json:"respawning,omitempty"`
+	// CutOffBy is what ended a revived agent, until it has been told.
+	CutOffBy string `json:"cut_off_by,omitempty"`
 }
 
 // AgentProcess is the agent as it was last seen alive.
 type AgentProcess struct {
 	Name agent.Name     `json:"agent,omitempty"`
 	ID   agent.Identity `json:"id,omitzero"`
-	// Dir is the folder that it started in, and Command starts another like it.
-	Dir     string   `json:"dir,omitempty"`
-	Command []string `json:"command,omitempty"`
+	// Dir is the folder that it works in. Astray means that it has gone on into a worktree that nothing names.
+	Dir    string `json:"dir,omitempty"`
+	Astray bool   `json:"astray,omitempty"`
+	// Launcher, then Command, start another like it. Any key in them is masked.
+	Launcher []string `json:"launcher,omitempty"`
+	Command  []string `json:"command,omitempty"`
+	// Launched means that we started it, so those two are exactly what was run.
+	Launched bool `json:"launched,omitempty"`
+	// Limits is how it is confined, or nil if that has not been measured.
+	Limits *confine.Limits `json:"limits,omitempty"`
+	// Mode is its permission mode, in its own words.
+	Mode string `json:"mode,omitempty"`
+	// Remote means that it runs on another machine, or in a container.
+	Remote bool `json:"remote,omitempty"`
 	// Wrapper is the program that drew its screen, where --agent named it.
 	Wrapper string `json:"wrapper,omitempty"`
+	// Wraps means that this is a script, which has had the agent running under it.
+	Wraps bool `json:"wraps,omitempty"`
 	// Env has the variables that say where its files and its provider are. It never holds a key.
-	Env        []string `json:"env,omitempty"`
+	Env []string `json:"env,omitempty"`
+	// Keys has the names of the variables that held keys.
+	Keys       []string `json:"keys,omitempty"`
 	SessionID  string   `json:"session_id,omitempty"`
 	Transcript string   `json:"transcript,omitempty"`
 	// Seen is on tmux's clock, and is set only where a crash is to be revived.
@@ -107,13 +124,17 @@ type Turn struct {
 	IsOurs bool `json:"ours,omitempty"`
 }
 
-// Nudges counts the nudges since the last `on`.
+// Nudges counts the nudges since the last `on`, or since the task was given.
 type Nudges struct {
 	Count int `json:"nudges,omitempty"`
 	// Recent holds the times of the last three nudges for idleness.
 	Recent []time.Time `json:"recent,omitempty"`
 	// Retries counts errors in a row with no work between.
 	Retries int `json:"retries,omitempty"`
+	// Fruitless counts the nudges in a row that followed a turn with no work.
+	Fruitless int `json:"fruitless,omitempty"`
+	// Reply is a fingerprint of the agent's reply to the nudge before the last.
+	Reply string `json:"reply,omitempty"`
 }
 
 // Delivery is our last message.
@@ -134,6 +155,12 @@ type Sending struct {
 	Step           Step               `json:"step"`
 	Bookmarks      doorbell.Bookmarks `json:"bookmarks,omitzero"`
 	ReportedTokens int                `json:"marked,omitempty"`
+	Fruitless      int                `json:"fruitless,omitempty"`
+	Reply          string             `json:"reply,omitempty"`
+	// Note is for the history.
+	Note string `json:"note,omitempty"`
+	// IsCommand means that the text is one of the agent's own slash commands.
+	IsCommand bool `json:"is_command,omitempty"`
 }
 
 // Limit is the usage limit that the agent is under.
@@ -150,17 +177,24 @@ type Deadline struct {
 	ResetsAt time.Time `json:"resets_at,omitzero"`
 	// Escaped means that its menu has had its one Escape.
 	Escaped bool `json:"escaped,omitempty"`
+	// Cancelled means that the agent's own wait for the reset has had its one Escape.
+	Cancelled bool `json:"cancelled,omitempty"`
 }
 
 // Receipt is left on the pane with the one Escape that a limit's menu gets.
 func (d *Deadline) Receipt() string { return "escape " + timeKey(d.Seen) }
+
+// CancelReceipt is the same for the Escape that cancels the agent's own wait.
+func (d *Deadline) CancelReceipt() string { return "cancel " + timeKey(d.Seen) }
 
 // Handover is the move of the work to a fresh session.
 type Handover struct {
 	// Count is how many handovers there have been since the last `on`.
 	Count int `json:"chain,omitempty"`
 	// File is the handoff that was asked for: at the box if Asked, and through a hook if Hinted.
-	File     string     `json:"handoff,omitempty"`
+	File string `json:"handoff,omitempty"`
+	// InReply means that the agent may write no file, and was asked for its handoff in words.
+	InReply  bool       `json:"in_reply,omitempty"`
 	Asked    bool       `json:"asked,omitempty"`
 	Hinted   bool       `json:"hinted,omitempty"`
 	UnderWay *Successor `json:"handover,omitempty"`
@@ -170,6 +204,10 @@ type Handover struct {
 type Successor struct {
 	// File is its handoff, or empty if the wake summary goes alone.
 	File string `json:"file,omitempty"`
+	// InReply means that the handoff is the old agent's last reply.
+	InReply bool `json:"in_reply,omitempty"`
+	// Shift is set if it is another agent.
+	Shift *Shift `json:"shift,omitempty"`
 	// Tag finds its pane, even if the watcher died as it launched it.
 	Tag      string `json:"tag"`
 	Launched bool   `json:"launched,omitempty"`
@@ -189,6 +227,8 @@ type Bells struct {
 type Alerts struct {
 	// Trouble is something that went wrong while acting.
 	Trouble *Alert `json:"trouble,omitempty"`
+	// News are notices of things that are over, which have yet to go out.
+	News []Alert `json:"news,omitempty"`
 	// Alerted has the key of the last alert on each topic.
 	Alerted map[Topic]string `json:"told,omitempty"`
 }
@@ -198,6 +238,8 @@ func (l Ledger) clone() Ledger {
 	l.Agent.Revivals = slices.Clone(l.Agent.Revivals)
 	l.Nudges.Recent = slices.Clone(l.Nudges.Recent)
 	l.Bells.Rings = slices.Clone(l.Bells.Rings)
+	l.Alerts.News, l.Answers.Declines = slices.Clone(l.Alerts.News), slices.Clone(l.Answers.Declines)
+	l.Answers.Words, l.Fallback.OutUntil = copyOf(l.Answers.Words), maps.Clone(l.Fallback.OutUntil)
 	l.Limit.Deadline = copyOf(l.Limit.Deadline)
 	l.Handover.UnderWay = copyOf(l.Handover.UnderWay)
 	alerted := map[Topic]string{}

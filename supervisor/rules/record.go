@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
@@ -33,10 +35,20 @@ const (
 	Taken                    // the agent has the message
 	NotTaken                 // it was not submitted
 	TextStuck                // it stands in the box, for a person to deal with
-	MenuClosed
-	MenuStayed
-	HintLeft // a hook will carry the message
-	Held     // the label is now waits
+	AboutToHint              // a hook is to carry the message
+	Held                     // the label is now waits
+	WaitEnded                // it is on again
+
+	AboutToEscape
+	Escaped
+	EscapeFailed // the key was sent, and had no effect
+	Answered     // through the agent's own channel
+
+	TaskTaken
+	AboutToCheck
+	TreeChanged // since the check passed
+	Accepted
+	WorkFailed // the list or a job could not be written
 
 	AboutToHandOver
 	SuccessorLaunched
@@ -47,6 +59,7 @@ const (
 	AboutToRevive
 	Relaunching // from here on, even a failure counts as a revival
 	NotRevived
+	ReviveFailed
 
 	Alerted  // what was owed has gone out
 	Panicked // the work on the pane met a bug
@@ -56,17 +69,23 @@ const (
 func Record(ledger Ledger, plan Plan, outcome Outcome, now time.Time) (Ledger, []Event) {
 	u := newUpdate(ledger, Observation{Reading: agent.Reading{State: ledger.Turn.State}}, now)
 	u.recordMessage(plan, outcome)
+	u.recordEscape(plan, outcome)
+	u.recordWork(plan, outcome)
 	u.recordLaunch(plan, outcome)
 	l := &u.ledger
 	switch outcome.What {
 	case Held:
-		l.Watch.Label, l.Watch.Why, l.Turn.Overruled = Waits, plan.Why, plan.Turn
-		u.log(history.Labelled, string(Waits))
+		u.setLabel(Waits)
+		l.Watch.Why, l.Watch.ByAgent, l.Turn.Overruled = plan.Why, plan.ByAgent, plan.Turn
+		l.Work.Said, l.Work.Task.Checking = message.NoAnswer, false
+		u.logTask(plan.Report)
+	case WaitEnded:
+		u.setLabel(On)
 	case Alerted:
 		for _, alert := range ledger.Owed(plan) {
-			l.Alerts.Alerted[alert.Topic] = alert.Key
-			u.log(history.Alerted, alert.What)
+			u.alerted(alert, plan)
 		}
+		l.Alerts.News = nil
 	case Panicked:
 		l.Alerts.Trouble = new(bug.about(fingerprint.Of(outcome.Why), outcome.Why))
 	default:
@@ -74,14 +93,35 @@ func Record(ledger Ledger, plan Plan, outcome Outcome, now time.Time) (Ledger, [
 	return u.ledger, u.events
 }
 
+func (u *update) alerted(alert Alert, plan Plan) {
+	l := &u.ledger
+	u.log(history.Alerted, alert.What)
+	if alert.Topic != aboutNews {
+		l.Alerts.Alerted[alert.Topic] = alert.Key
+	}
+	switch alert.Topic {
+	case aboutRequest:
+		l.Alerts.Alerted[aboutDialog] = plan.Turn // the dialog may outlast its request
+	case aboutWaits:
+		l.Watch.Why = cmp.Or(l.Watch.Why, plan.Why)
+	default:
+	}
+}
+
 // recordMessage leaves a message that failed in the ledger. The next pass finds out from the pane what became of it.
 func (u *update) recordMessage(plan Plan, outcome Outcome) {
 	l, delivery := &u.ledger, &u.ledger.Delivery
-	l.Handover.File = cmp.Or(plan.Handoff, l.Handover.File)
+	if plan.Step.Action() == ActionAsk {
+		l.Handover.File, l.Handover.InReply = plan.Handoff, plan.Handoff == ""
+	}
 	switch outcome.What {
 	case AboutToPaste:
 		delivery.Sending = new(plan.Message)
 		delivery.Sending.Intent = outcome.Intent
+		// If this pass is killed, the next cannot know a message that held a key, and leaves it to a person.
+		if mask.Holds(outcome.Intent.Text) {
+			delivery.Sending.Text = mask.Secrets(outcome.Intent.Text)
+		}
 	case LatePasteShown:
 		delivery.Sending, delivery.LatePaste = delivery.LatePaste, nil
 	case Taken:
@@ -94,16 +134,32 @@ func (u *update) recordMessage(plan Plan, outcome Outcome) {
 		if delivery.Failures == maxFailures {
 			l.Alerts.Trouble = new(notSubmitted.about(timeKey(u.now), maxFailures, outcome.Why))
 		}
-	case MenuClosed:
-		l.Limit.Deadline.Escaped = true
-	case MenuStayed:
-		l.Limit.Deadline.Escaped = true
-		l.Alerts.Trouble = new(menuStays.about(timeKey(u.now), outcome.Why))
-		l.Alerts.Alerted[aboutDialog] = plan.Turn // one alert is enough for this menu
-	case HintLeft:
-		l.Handover.Hinted = true
-		u.log(history.Asked, "through a hook")
 	default:
+	}
+}
+
+func (u *update) recordEscape(plan Plan, outcome Outcome) {
+	l := &u.ledger
+	if outcome.What == AboutToEscape && plan.Step == Decline {
+		l.Answers.Words = new(plan.Answer.Words)
+	}
+	if outcome.What == Answered {
+		u.answered(plan.Answer.Words)
+	}
+	if outcome.What != Escaped && outcome.What != EscapeFailed {
+		return
+	}
+	switch plan.Step {
+	case CloseMenu:
+		l.Limit.Deadline.Escaped = true
+	case CancelWait:
+		l.Limit.Deadline.Cancelled = true
+	default:
+		u.escapedDialog()
+	}
+	if outcome.What == EscapeFailed {
+		l.Alerts.Trouble = new(escapeFailed.about(timeKey(u.now), outcome.Why))
+		l.Alerts.Alerted[aboutDialog] = plan.Turn // one alert is enough for what is on the screen
 	}
 }
 
@@ -120,17 +176,22 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 		}
 	case HandoverFailed:
 		l.Handover.UnderWay, l.Alerts.Trouble = nil, new(handoverFailed.about("failed"+tag, outcome.Why))
+		if shift := plan.Successor.Shift; shift != nil {
+			l.Fallback.markOut(shift.To, u.now.Add(night))
+		}
 	case PassedOn:
-		l.Alerts.Trouble = nil
+		l.Alerts.Trouble, l.Alerts.News = nil, nil
 	case AboutToRevive:
 		// Counted first, so that neither a kill nor a failure can pass the cap.
 		l.Agent.Revivals, l.Agent.Respawning = append(l.Agent.Revivals, u.now), plan.Revival.PanePID
 	case Relaunching:
-		l.Agent.Respawning = 0
+		l.Agent.Respawning, l.Agent.CutOffBy = 0, "your process crashed"
 		u.log(history.Revived, plan.Reason)
 		if plan.Revival.InPlace {
 			l.Agent.Process.ID, l.Turn.Since = agent.Identity{}, time.Time{}
 		}
+	case ReviveFailed:
+		l.Alerts.Trouble = new(reviveFailed.about(fingerprint.Of(outcome.Why), outcome.Why))
 	case NotRevived:
 		l.Turn.Since = u.now // it is no longer being revived, so the next pass tells the owner
 	default:

@@ -25,10 +25,13 @@ type flat struct {
 	*Handover
 	*Bells
 	*Alerts
+	*Work
+	*Answers
+	*Fallback
 }
 
 func (l *Ledger) flat() *flat {
-	return &flat{&l.Orders, &l.Watch, &l.Agent, &l.Turn, &l.Nudges, &l.Delivery, &l.Limit, &l.Handover, &l.Bells, &l.Alerts}
+	return &flat{&l.Orders, &l.Watch, &l.Agent, &l.Turn, &l.Nudges, &l.Delivery, &l.Limit, &l.Handover, &l.Bells, &l.Alerts, &l.Work, &l.Answers, &l.Fallback}
 }
 
 // Encode is the ledger's stored form. It fails only on a year past 9999.

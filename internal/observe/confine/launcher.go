@@ -45,6 +45,15 @@ var launchers = map[string]launcher{
 
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
+// IsLauncher reports whether a command line starts with a program that is known to launch another.
+func IsLauncher(argv []string) bool {
+	if len(argv) == 0 {
+		return false
+	}
+	_, known := launchers[filepath.Base(argv[0])]
+	return known
+}
+
 // Launcher finds a launcher that is still running above the agent, up to and
 // including the pane's own process. The prefix, followed by an agent's command
 // line, starts that agent in the same way. ok is false if there is no launcher,
@@ -57,10 +66,7 @@ func Launcher(panePID, agentPID int) (prefix []string, ok bool) {
 	}
 	// The outermost launcher's command line includes those inside it.
 	for _, ancestor := range slices.Backward(ancestors(agentPID, panePID)) {
-		if len(ancestor.Argv) == 0 {
-			continue
-		}
-		if _, known := launchers[filepath.Base(ancestor.Argv[0])]; known {
+		if IsLauncher(ancestor.Argv) {
 			return Prefix(ancestor.Argv, Became(agent.Argv))
 		}
 	}

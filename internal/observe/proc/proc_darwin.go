@@ -76,3 +76,9 @@ func OpenFiles(pid int) []string {
 	}
 	return files
 }
+
+// Boot identifies this run of the machine.
+func Boot() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}

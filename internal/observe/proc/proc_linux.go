@@ -125,3 +125,9 @@ func OpenFiles(pid int) []string {
 	}
 	return files
 }
+
+// Boot identifies this run of the machine.
+func Boot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+}

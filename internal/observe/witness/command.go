@@ -3,22 +3,27 @@ package witness
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/observe/confine"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 )
 
 // Fresh is the command line that starts a new session like the one that argv
-// started in dir, through the same wrapper if there is one.
-func Fresh(a agent.Agent, argv []string, dir string) ([]string, error) {
-	return rewrite(a, argv, dir, a.Fresh)
+// started in dir, through the same wrapper if there is one. mode is the
+// permission mode to start in, or "" for that of argv.
+func Fresh(a agent.Agent, argv []string, dir, mode string) ([]string, error) {
+	return rewrite(a, argv, dir, func(own []string) []string { return a.WithMode(a.Fresh(own), mode) })
 }
 
 // Resumed is the command line that continues a session.
-func Resumed(a agent.Agent, argv []string, dir, sessionID string) ([]string, error) {
-	return rewrite(a, argv, dir, func(own []string) []string { return a.Resume(own, sessionID) })
+func Resumed(a agent.Agent, argv []string, dir, mode, sessionID string) ([]string, error) {
+	return rewrite(a, argv, dir, func(own []string) []string { return a.WithMode(a.Resume(own, sessionID), mode) })
 }
 
 func rewrite(a agent.Agent, argv []string, dir string, edit func([]string) []string) ([]string, error) {
@@ -69,4 +74,27 @@ func split(a agent.Agent, argv []string, dir string) (head, own []string, standI
 		n = script + 2
 	}
 	return argv[:n], append([]string{string(a.Name())}, argv[n:]...), true
+}
+
+// Given reads a command line that the owner gave for starting an agent. It parts
+// a launcher, such as bwrap, from the rest. a is nil if no agent is named or found.
+func Given(argv []string, named agent.Agent) (a agent.Agent, launcher, command []string) {
+	isAgent := func(words []string) bool {
+		if named == nil {
+			return all.Running(words) != nil
+		}
+		_, err := exec.LookPath(words[0])
+		return err == nil && shellUse(words[:1]) == notShell
+	}
+	if confine.IsLauncher(argv) {
+		launcher, _ = confine.Prefix(argv, isAgent)
+		if launcher == nil {
+			return named, nil, nil
+		}
+	}
+	command = argv[len(launcher):]
+	if named != nil {
+		return named, launcher, command
+	}
+	return all.Running(command), launcher, command
 }

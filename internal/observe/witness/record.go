@@ -1,6 +1,8 @@
 package witness
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,9 +17,11 @@ type Record struct {
 	// At is when the turn last moved, or ended.
 	At time.Time
 	// Running means that the transcript stops in the middle of a turn.
-	Running         bool
+	Running bool
+	// Over means that it says outright that the turn has ended.
+	Over            bool
 	Context, Window int
-	Version         string
+	Version, Model  string
 	// Fingerprint changes whenever the turn moves.
 	Fingerprint string
 }
@@ -29,15 +33,10 @@ func (r Record) Known() bool { return r.Last.Kind != agent.Note }
 const mostEvents = 5000
 
 func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
-	var over, attended, sized bool
+	var attended, sized bool
 	seen := 0
-	_, err = a.Events(s, agent.NewestFirst, func(e agent.Event) bool {
-		if r.Version == "" {
-			r.Version = e.Version
-		}
-		if r.Window == 0 {
-			r.Window = e.Window
-		}
+	skipped, err := a.Events(s, agent.NewestFirst, func(e agent.Event) bool {
+		r.Version, r.Model, r.Window = cmp.Or(r.Version, e.Version), cmp.Or(r.Model, e.Model), cmp.Or(r.Window, e.Window)
 		// A size from before a compaction is no longer true.
 		if !sized && (e.Context > 0 || e.Kind == agent.Compaction) {
 			sized = true
@@ -53,7 +52,7 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 			if r.At.IsZero() {
 				r.At = e.At
 			}
-			over = over || e.Kind == agent.TurnEnd
+			r.Over = r.Over || e.Kind == agent.TurnEnd
 			if e.Kind != agent.TurnEnd {
 				r.Last = e
 			}
@@ -65,9 +64,11 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 		r.Last.Kind = agent.TurnEnd // someone has seen to it, with /login or /model
 	}
 	kind := r.Last.Kind
-	r.Running = !over && !attended && (kind == agent.Prompt || kind == agent.ToolCall || kind == agent.ToolResult)
+	r.Running = !r.Over && !attended && (kind == agent.Prompt || kind == agent.ToolCall || kind == agent.ToolResult)
 	if r.Known() {
 		r.Fingerprint = FingerprintOf(s, r.Last)
+	} else if skipped > 0 {
+		err = cmp.Or(err, errors.New("none of the transcript is understood"))
 	}
 	return r, err
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/observe/confine"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
@@ -19,6 +22,8 @@ type Runner struct {
 	ID agent.Identity
 	// Environ is the environment that the program started with.
 	Environ func() []string
+	// Wraps means that the program is a shell script with another program running under it.
+	Wraps   bool
 	shell   bool
 	stopped bool
 }
@@ -37,14 +42,13 @@ func RunnerOf(panePID int, named agent.Agent, before agent.Identity) Runner {
 	if !ok {
 		return newRunner(proc.Info{}, nil)
 	}
-	group := top.Foreground
-	if group != top.PID {
+	if group := top.Foreground; group != top.PID {
 		if leader, ok := proc.Get(group); ok {
 			top = leader
 		}
 	}
 	// Breadth first, so that a launcher is found before what it launched.
-	front := top
+	front, wraps := top, false
 	const most = 64 // a wrapper is a few processes deep; a parallel build is not worth walking
 	for i, queue := 0, []proc.Info{top}; i < len(queue) && i < most; i++ {
 		p := queue[i]
@@ -55,12 +59,16 @@ func RunnerOf(panePID int, named agent.Agent, before agent.Identity) Runner {
 			return newRunner(p, a)
 		}
 		for _, pid := range proc.Children(p.PID, before != agent.Identity{PID: p.PID, Birth: p.Birth}) {
-			if child, ok := proc.Get(pid); ok && child.Group == group {
-				queue = append(queue, child)
-				if p.PID == front.PID && shellUse(p.Argv) == shellCommand {
-					front = child
-				}
+			child, ok := proc.Get(pid)
+			// A launcher may give its program a group of its own, as sudo does.
+			if !ok || child.Group != p.Group && !confine.IsLauncher(p.Argv) {
+				continue
 			}
+			queue = append(queue, child)
+			if p.PID == front.PID && (shellUse(p.Argv) == shellCommand || confine.IsLauncher(p.Argv)) {
+				front = child
+			}
+			wraps = wraps || p.PID == front.PID && shellUse(p.Argv) == shellScript
 		}
 	}
 	if shellUse(front.Argv) == shellPrompt {
@@ -68,7 +76,9 @@ func RunnerOf(panePID int, named agent.Agent, before agent.Identity) Runner {
 		r.shell = true
 		return r
 	}
-	return newRunner(front, named)
+	r := newRunner(front, named)
+	r.Wraps = wraps
+	return r
 }
 
 func newRunner(p proc.Info, a agent.Agent) Runner {
@@ -108,6 +118,9 @@ func workers(pid int, a agent.Agent) []int {
 	}
 	return found
 }
+
+// Remote reports whether the program only carries the terminal of an agent that runs elsewhere.
+func (r Runner) Remote() bool { return remote(r.Argv) }
 
 // Program is the foreground program's name.
 func (r Runner) Program() string { return program(r.Argv) }
@@ -206,4 +219,10 @@ func (c *census) rivals(r Runner) []agent.Process {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.kinds[kind]), func(p agent.Process) bool { return p.PID == r.PID })
+}
+
+// StartedIn lists the agents of one kind that have been started in a folder since a time, in tmux or not.
+func StartedIn(a agent.Agent, dir string, since time.Time) []agent.Process {
+	all := new(census).rivals(Runner{Agent: a})
+	return slices.DeleteFunc(all, func(p agent.Process) bool { return p.Dir != dir || p.Started.Before(since) })
 }

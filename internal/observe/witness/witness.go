@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
@@ -28,6 +30,8 @@ type Known struct {
 	Process agent.Identity
 	// Wrapper is that process's Wrapper, once it has drawn an agent's screen.
 	Wrapper string
+	// Wraps means that the process is a script, and has had the agent running under it.
+	Wraps bool
 	// Vim is a process that has been seen in vim's insert mode.
 	Vim agent.Identity
 }
@@ -40,6 +44,8 @@ type View struct {
 	Record  Record
 	// Hooked means that the agent's hooks run in its session.
 	Hooked bool
+	// Facts is what they have said of it.
+	Facts panenote.Facts
 	// Screen is what the screen alone says.
 	Screen agent.Reading
 	// Reading is what all the witnesses say together.
@@ -48,6 +54,8 @@ type View struct {
 	Barred string
 	// Turn identifies the turn or dialog that the state is about.
 	Turn string
+	// unread means that the transcript could not be read, or not understood.
+	unread bool
 }
 
 // Observer looks at the panes of one server at one moment.
@@ -81,6 +89,10 @@ func (o Observer) behindScreen(pane terminal.Pane, known Known) View {
 	if v.Agent != nil && known.Wrapper != "" && v.ID != known.Process && !v.Agent.Runs(v.Argv) && v.Wrapper() != known.Wrapper {
 		v.Agent = nil
 	}
+	// A script that outlives its agent leaves the last frame on the screen.
+	if known.Wraps && v.ID == known.Process && !v.Wraps {
+		v.Agent = nil
+	}
 	if v.Agent == nil || remote(v.Argv) {
 		return v
 	}
@@ -96,7 +108,11 @@ func (o Observer) behindScreen(pane terminal.Pane, known Known) View {
 	}
 	if found {
 		v.Session = session
-		v.Record, _ = readRecord(v.Agent, session) // a transcript that cannot be read is one witness fewer
+		record, err := readRecord(v.Agent, session)
+		v.Record, v.unread = record, err != nil // it is then one witness fewer
+		if facts, ok := panenote.ReadFacts(session.ID); ok && !facts.At.Before(v.Started) {
+			v.Facts = facts
+		}
 	}
 	return v
 }
@@ -161,6 +177,10 @@ func (v *View) weighRecords(now time.Time) {
 			v.LastWords = text[strings.LastIndexByte(text, '\n')+1:]
 		}
 	}
+	// A title can go on spinning after its turn.
+	if v.TitleOnly && r.Known() && !r.Running && (r.Over || now.Sub(r.At) >= unheard) {
+		v.State, v.Reason = v.Beneath, "the title spins, but the transcript says that the turn is over"
+	}
 	switch {
 	case v.State == agent.Blocked:
 		v.Turn = fingerprint.Of(v.Question + r.Last.Tool.ID)
@@ -170,7 +190,8 @@ func (v *View) weighRecords(now time.Time) {
 		v.Turn = fingerprint.OfEnd(v.Progress)
 	}
 
-	failed := r.Last.Kind == agent.Failure && !v.Interrupted
+	// Cancelling the wait for a usage limit does not lift the limit.
+	failed := r.Last.Kind == agent.Failure && (!v.Interrupted || r.Last.Cause == agent.UsageLimit)
 	switch live := v.Session.Live; {
 	case !v.State.Typable():
 	case live == agent.Working && (v.Limit == nil || !v.Limit.Continues):
@@ -178,9 +199,10 @@ func (v *View) weighRecords(now time.Time) {
 	case live == agent.Blocked && v.Limit == nil:
 		v.State, v.Reason = agent.Unknown, "the box is empty, but the agent's status file says that it waits for a person"
 	case failed && r.Last.Cause == agent.Fatal && ours:
-		v.State, v.Reason, v.Question = agent.Blocked, "the transcript ends on an error that a retry cannot mend", r.Last.Text
+		v.State, v.Reason, v.Question = agent.Blocked, "the transcript ends on an error that a retry cannot mend", mask.Secrets(r.Last.Text)
+		v.Exhausted = failure.Exhausted(r.Last.Text)
 	case failed && r.Last.Cause == agent.UsageLimit && v.Limit == nil:
-		v.State, v.Reason, v.Limit = agent.Limited, "the transcript ends on a usage limit", &agent.Limit{Banner: r.Last.Text}
+		v.State, v.Reason, v.Limit = agent.Limited, "the transcript ends on a usage limit", &agent.Limit{Banner: mask.Secrets(r.Last.Text)}
 	case v.State != agent.Idle:
 	case failed && r.Last.Cause == agent.Passing:
 		v.State, v.Reason = agent.Error, "the transcript ends on an API error"
@@ -225,7 +247,7 @@ func (v *View) weighVim(known Known) {
 
 // resumed reports whether the command line may have taken up an earlier session.
 func (v *View) resumed() bool {
-	fresh, _ := Fresh(v.Agent, v.Argv, v.Dir)
+	fresh, _ := Fresh(v.Agent, v.Argv, v.Dir, "")
 	return len(fresh) != len(v.Argv)
 }
 
@@ -247,8 +269,14 @@ func (v *View) weighTerminal() {
 	}
 }
 
-// TypistLeft is how long to go on waiting for a person who typed in the pane.
-// It is measured on tmux's clock, which counts whole seconds.
-func (v View) TypistLeft() time.Duration {
-	return max(0, time.Until(v.Pane.TypedAt.Add(time.Second+clock.Shorten(time.Minute))))
+// TypistLeft is how long to go on waiting for a person who typed in the pane, and still looks at it.
+func (v View) TypistLeft() time.Duration { return minuteAfter(v.Pane.TypedAt) }
+
+// VisitorLeft is the same for a person who may have moved on. It cannot tell their
+// keys from a paste of ours, so it only keeps a message from being begun.
+func (v View) VisitorLeft() time.Duration { return minuteAfter(v.Pane.LastKey()) }
+
+// minuteAfter is measured on tmux's clock, which counts whole seconds.
+func minuteAfter(key time.Time) time.Duration {
+	return max(0, time.Until(key.Add(time.Second+clock.Shorten(time.Minute))))
 }

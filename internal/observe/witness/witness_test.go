@@ -32,7 +32,7 @@ func TestFreshThroughWrappers(t *testing.T) {
 		"ssh -l claude box":                  "",
 		"docker exec -it claude claude --model m hello": "docker exec -it claude claude --model m",
 	} {
-		got, err := Fresh(claude.Agent{}, strings.Fields(argv), dir)
+		got, err := Fresh(claude.Agent{}, strings.Fields(argv), dir, "")
 		if strings.Join(got, " ") != want || (err != nil) != (want == "") {
 			t.Errorf("%q: %q, %v; want %q", argv, got, err, want)
 		}

@@ -231,7 +231,7 @@ func TestStopIsBlockedOncePerChange(t *testing.T) {
 func TestARequestGoesToTheMainThreadOnce(t *testing.T) {
 	home := gittest.Home(t)
 	ask := func() {
-		if err := panenote.Ask("/socket", "%1", "s", "hand over"); err != nil {
+		if err := panenote.Handover.Ask("/socket", "%1", "s", "hand over"); err != nil {
 			t.Fatal(err)
 		}
 	}

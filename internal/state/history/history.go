@@ -34,6 +34,12 @@ const (
 	Asked      Kind = "ask"      // for a handover
 	HandedOver Kind = "handover" // Pane is the successor; Text names the old pane
 	Revived    Kind = "revive"
+	FellBack   Kind = "fallback"  // follows HandedOver where Agent is another agent; Text says why
+	WoundDown  Kind = "wind-down" // Text says why
+	TaskGiven  Kind = "task"      // Text is the title
+	SentBack   Kind = "send-back" // a check failed; Text says how
+	TaskEnded  Kind = "task-end"  // Task is set
+	Answered   Kind = "answer"    // Answer is set
 )
 
 // Event is one line of the log.
@@ -56,6 +62,10 @@ type Event struct {
 	Text       string      `json:"text,omitempty"`
 	// Words is the last line of the agent's reply, if it had just given one.
 	Words string `json:"words,omitempty"`
+	// Resume is the shell command that continues the session of a pane that was lost.
+	Resume string  `json:"resume,omitempty"`
+	Task   *Task   `json:"task,omitempty"`
+	Answer *Answer `json:"answer,omitempty"`
 }
 
 const (
@@ -76,6 +86,7 @@ func Append(events []Event) error {
 	lines := bytes.NewBufferString("\n")
 	for _, e := range events {
 		e.Version, e.Text, e.Words = version, brief(e.Text), brief(e.Words)
+		e.Task, e.Answer = e.Task.masked(), e.Answer.masked()
 		if err := json.NewEncoder(lines).Encode(e); err != nil {
 			return err
 		}
@@ -93,10 +104,12 @@ func Append(events []Event) error {
 	return errors.Join(err, f.Close())
 }
 
-func brief(text string) string {
+func brief(text string) string { return within(text, maxText) }
+
+func within(text string, most int) string {
 	text = mask.Secrets(text)
-	if runes := []rune(text); len(runes) > maxText {
-		return string(runes[:maxText]) + "…"
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
 	}
 	return text
 }

@@ -67,11 +67,6 @@ func (t Topic) Withdraw(sessionID string) {
 	_ = os.Remove(t.deliveredPath(sessionID))
 }
 
-// Ask is Handover.Ask.
-func Ask(socket, pane, sessionID, text string) error {
-	return Handover.Ask(socket, pane, sessionID, text)
-}
-
 // Take returns the text of the requests that wait for a session, and marks them
 // delivered. Each request goes to one caller only.
 func Take(sessionID string) string {

@@ -24,7 +24,7 @@ func TestANoteBelongsToOnePaneOfOneServer(t *testing.T) {
 	must(t, os.Symlink(dir, dir+"/link"))
 	want := Note{SessionID: "../s", Transcript: "/t", At: time.Unix(5, 0).UTC()}
 	must(t, Write(dir+"/link/a", "%1", want))
-	must(t, Ask(dir+"/a", "%1", "../s", "hand over"))
+	must(t, Handover.Ask(dir+"/a", "%1", "../s", "hand over"))
 	if got, ok := Read(dir+"/a", "%1"); !ok || got != want {
 		t.Errorf("read %v", got)
 	}
@@ -48,9 +48,9 @@ func TestANoteBelongsToOnePaneOfOneServer(t *testing.T) {
 
 func TestARequestIsTakenOnce(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	must(t, Ask("/s", "%1", "old", "stale"))
-	must(t, Ask("/s", "%2", "next door", "other"))
-	must(t, Ask("/s", "%1", "new", "hand over"))
+	must(t, Handover.Ask("/s", "%1", "old", "stale"))
+	must(t, Handover.Ask("/s", "%2", "next door", "other"))
+	must(t, Handover.Ask("/s", "%1", "new", "hand over"))
 	var taken atomic.Int32
 	var callers sync.WaitGroup
 	for range 16 {

@@ -5,7 +5,7 @@ package failpoint
 // Point is a step at which a chaos build can be killed or made to wait for an event.
 type Point string
 
-// The points of closing a limit menu, then of a send, then of a handover, then of an alert.
+// The points of an Escape, of a send, of a task, of an answer, of a launch, and of an alert.
 const (
 	BeforeEscape  Point = "before-escape"
 	AfterEscape   Point = "after-escape"
@@ -13,6 +13,11 @@ const (
 	AfterPaste    Point = "after-paste"
 	BeforeEnter   Point = "before-enter"
 	AfterEnter    Point = "after-enter"
+	AfterTake     Point = "after-take"
+	BeforeCheck   Point = "before-check"
+	BeforeTick    Point = "before-tick"
+	AfterTick     Point = "after-tick"
+	BeforeAnswer  Point = "before-answer"
 	BeforeLaunch  Point = "before-launch"
 	AfterLaunch   Point = "after-launch"
 	BeforeSwap    Point = "before-swap"

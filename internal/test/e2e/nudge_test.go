@@ -178,10 +178,28 @@ func TestUntil(t *testing.T) {
 	w.refused(2, "07:00", "on", p.ID, "--until", "soon")
 }
 
+// excuses are turns that do no work, each in other words.
+func excuses(n int) (turns []fakeagent.Turn) {
+	for i := range n {
+		turns = append(turns, fakeagent.Turn{Lazy: true, Reply: fmt.Sprint("Excuse ", i)})
+	}
+	return turns
+}
+
+func TestTheSameReplyTwiceHoldsTheNudges(t *testing.T) {
+	w := newWorld(t)
+	p := w.Watched()
+	p.Play(cue{Lazy: true, Reply: "I would rather not."})
+	w.pass(p, "idle nudge", "idle nudge", "idle alert", "idle none")
+	w.alerts("I would rather not.")
+	p.Play(cue{Say: "Very well."})
+	w.pass(p, "idle nudge")
+}
+
 func TestNudgesThatLeadNowhere(t *testing.T) {
 	w := newWorld(t)
 	p := w.Watched()
-	p.Play(cue{Lazy: true})
+	p.Play(cue{Turns: excuses(5)})
 	w.pass(p, "idle nudge", "idle nudge", "idle nudge", "idle alert", "idle nudge", "idle nudge")
 	w.alerts("no tool call and no file change")
 }
@@ -189,7 +207,7 @@ func TestNudgesThatLeadNowhere(t *testing.T) {
 func TestAFileChangeCountsAsWork(t *testing.T) {
 	w := newWorld(t)
 	p := w.Watched()
-	p.Play(cue{Lazy: true})
+	p.Play(cue{Turns: excuses(4)})
 	w.pass(p, "idle nudge", "idle nudge")
 	w.write(filepath.Join(w.Project, "made.txt"), "x")
 	w.pass(p, "idle nudge", "idle nudge")

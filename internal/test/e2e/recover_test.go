@@ -135,7 +135,7 @@ func TestACrashIsRevivedThreeTimes(t *testing.T) {
 		w.Try("pass", "--apply")
 		w.pass(p, "ended revive")
 		w.Await(p.ID)
-		w.pass(p, "idle none")
+		w.pass(p, "idle carry-on", "idle none")
 	}
 	p.Play(cue{Exit: new(1)})
 	w.awaitDeath(p.ID)
@@ -171,5 +171,5 @@ func TestACrashUnderAShellIsRevivedBesideIt(t *testing.T) {
 	testenv.Eventually(t, "the shell", func() bool { return w.Pass()[id].State == agent.Ended })
 	w.pass(p, "ended revive")
 	w.handedOver(p, w.after(p))
-	w.pass(w.after(p), "idle nudge")
+	w.pass(w.after(p), "idle carry-on")
 }

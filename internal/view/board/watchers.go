@@ -44,11 +44,13 @@ func (w Watchers) Label(ctx context.Context, t Target, label rules.Label) (terms
 	watcher := w.Local.On(t.Socket)
 	switch label {
 	case rules.Off:
-		return "", watcher.Release(ctx, t.Pane)
+		_, err := watcher.Release(ctx, t.Pane)
+		return "", err
 	case rules.Waits:
-		return "", watcher.Hold(ctx, t.Pane)
+		_, err := watcher.Hold(ctx, t.Pane)
+		return "", err
 	default:
-		e, err := watcher.Watch(ctx, t.Pane, rules.Request{Label: rules.On, Keep: true})
+		e, _, err := watcher.Watch(ctx, t.Pane, rules.Request{Label: rules.On})
 		if err != nil {
 			return "", err
 		}

@@ -64,6 +64,8 @@ type Result struct {
 
 	// Fingerprint is that of the tree for which the verdict holds.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Disturbed means that the tree changed while a command that failed was running.
+	Disturbed bool `json:"disturbed,omitempty"`
 	// Subject is a digest of the command and its folder.
 	Subject string `json:"subject,omitempty"`
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -36,7 +35,7 @@ func Serve() error {
 	if err := gob.NewDecoder(os.Stdin).Decode(&spec); err != nil {
 		return fmt.Errorf("only the watcher starts this command: %w", err)
 	}
-	defer wakeWatcher()
+	defer dirs.TouchChanged()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	go awaitStop(ctx, spec.ID, stop)
@@ -68,13 +67,6 @@ func awaitStop(ctx context.Context, id string, stop func()) {
 			stop()
 		}
 	}
-}
-
-// wakeWatcher touches the file whose time tells a waiting watcher to look again.
-func wakeWatcher() {
-	path, now := filepath.Join(dirs.State(), "changed"), time.Now()
-	_ = os.WriteFile(path, nil, 0o600)
-	_ = os.Chtimes(path, now, now)
 }
 
 func subject(spec Spec) string {
@@ -118,7 +110,7 @@ func judge(ctx context.Context, spec Spec) (Result, snapshot.Tree, error) {
 		before := tree
 		tree, err = scan(ctx, spec)
 		if err != nil || result.State != Passed {
-			result.Fingerprint = before.Fingerprint()
+			result.Fingerprint, result.Disturbed = before.Fingerprint(), err == nil && tree.Fingerprint() != before.Fingerprint()
 			return result, tree, err
 		}
 		foreign = written.observe(before, tree)

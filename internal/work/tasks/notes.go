@@ -28,6 +28,8 @@ type notes struct {
 	Preamble string `json:"preamble,omitempty"`
 	// Workers are the lines of work that use the file.
 	Workers []string `json:"workers,omitempty"`
+	// LastEnder is the line of work that last finished a task, or set one aside.
+	LastEnder string `json:"last_ender,omitempty"`
 	// Records are in the file's order, followed by those that have left it.
 	Records []*record `json:"tasks"`
 }

@@ -75,6 +75,8 @@ type Status struct {
 	// holding them come first, with their Claim set: they need only the check.
 	Next   *Task
 	Counts Counts
+	// LastEnder is the line of work that last finished a task or set one aside, if any has.
+	LastEnder string
 	// Tasks has every task in the file, then those that left it after being taken.
 	Tasks []Task
 	// Unsettled means that the file is missing, or lost tasks a moment ago, as it
@@ -89,7 +91,7 @@ type Status struct {
 func (s Status) Ended() bool { return !s.Unsettled && s.Held == nil && s.Next == nil }
 
 func (l *list) status(workID string) Status {
-	s := Status{Preamble: l.notes.Preamble, Unsettled: l.unsettled, Missing: l.missing}
+	s := Status{Preamble: l.notes.Preamble, LastEnder: l.notes.LastEnder, Unsettled: l.unsettled, Missing: l.missing}
 	for _, r := range l.notes.Records {
 		if r.Gone && r.State == Open {
 			s.Counts.Removed++

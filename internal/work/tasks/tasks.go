@@ -121,6 +121,7 @@ func end(path, workID, taskID string, state State, reason string) error {
 			r.Text, r.Gone = r.Given, true
 		}
 		r.State, r.Reason, r.BoxDue = state, reason, true
+		l.notes.LastEnder = workID
 		return nil
 	})
 }
@@ -164,7 +165,7 @@ func (l *list) startAfresh() error {
 		return err
 	}
 	l.follow(doc)
-	l.unsettled = false
+	l.unsettled, l.notes.LastEnder = false, ""
 	l.notes.Records = slices.DeleteFunc(l.notes.Records, func(r *record) bool { return r.Gone })
 	for _, r := range l.notes.Records {
 		done := r.Ticked && !r.unchecked

@@ -1,0 +1,129 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/alert"
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/git"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
+)
+
+// stamped adds when and where an alert was raised.
+func stamped(a alert.Alert, now time.Time) alert.Alert {
+	a.At = now
+	a.Host, _ = os.Hostname() // an alert with no host is still an alert
+	return a
+}
+
+// projectOf names a folder. A linked worktree has its repository's name in front, since many are called "fix".
+func projectOf(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	if repo, found := git.Find(dir); found && repo.Linked() {
+		return repo.Name() + "/" + filepath.Base(dir)
+	}
+	return filepath.Base(dir)
+}
+
+func (j *job) addressed(a rules.Alert) alert.Alert {
+	return stamped(alert.Alert{
+		Project: projectOf(j.dir()), Pane: j.pane().ID + " " + j.pane().Place, Code: a.Code, What: a.What, Do: a.Do, Quiet: a.Quiet, Ask: j.ask(a),
+	}, j.now)
+}
+
+// silence is how long tmux may fail to answer before the owner hears of it.
+const silence = 10 * time.Minute
+
+func (s *survey) silentTooLong(now time.Time) bool {
+	return s.unreachable() && s.names[silentFile] && now.Sub(modified(s.roster.path(silentFile))) >= silence
+}
+
+func (s *survey) loss() string {
+	if !s.lost() {
+		return "ended: its pane is gone"
+	}
+	var projects []string
+	for _, name := range s.gone {
+		projects = append(projects, projectOf(s.roster.read(name).Dir))
+	}
+	slices.Sort(projects)
+	return fmt.Sprintf("ended: %v, where %d of its panes were watched: %s", s.err, len(s.gone), strings.Join(slices.Compact(projects), ", "))
+}
+
+// alerts are the new ones.
+func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
+	if s.silentTooLong(now) {
+		what := fmt.Sprintf("nothing has been watched for %.0f min: %v", silence.Minutes(), s.err)
+		alerts = append(alerts, stamped(alert.Alert{Code: "tmux-silent", What: what, Do: "look at tmux"}, now))
+	}
+	for _, name := range s.gone {
+		alerts = append(alerts, stamped(alert.Alert{
+			Project: projectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(),
+			Do: "`practice-watch restore` brings back what was not finished",
+		}, now))
+		if s.lost() {
+			break // one alert names them all
+		}
+	}
+	for _, r := range s.retired {
+		if a := r.alert; a != nil {
+			alerts = append(alerts, stamped(alert.Alert{Project: projectOf(r.dir), Pane: paneOf(r.name), Code: a.Code, What: a.What, Do: a.Do}, now))
+		}
+	}
+	for _, j := range s.jobs {
+		for _, a := range j.ledger.Owed(j.plan) {
+			alerts = append(alerts, j.addressed(a))
+		}
+	}
+	return alerts
+}
+
+// waiting is all that still needs a person, whether or not they have been told.
+func (s *survey) waiting() (alerts []alert.Alert) {
+	for _, j := range s.jobs {
+		if j.plan.Standing != nil && !j.released {
+			alerts = append(alerts, j.addressed(*j.plan.Standing))
+		}
+	}
+	return alerts
+}
+
+// tellOnce gives an alert about the watcher itself once for each time that its trouble begins.
+func (w *Watcher) tellOnce(ctx context.Context, code string, trouble error, advice string) []error {
+	if trouble == nil {
+		return []error{w.alerts.Clear(code)}
+	}
+	return w.alerts.Once(ctx, code, stamped(alert.Alert{Code: code, What: trouble.Error(), Do: advice}, clock.Now()))
+}
+
+func (w *Watcher) tellOfSettings(ctx context.Context) []error {
+	return w.tellOnce(ctx, "settings", w.badSettings, "passes go on with the default in its place; mend "+settings.Path())
+}
+
+// tellOfLock is for a lock that is not going to be let go. lockErr is what came of trying to take it.
+func (w *Watcher) tellOfLock(ctx context.Context, lockErr error) []error {
+	const code, longestPass = "passes-stopped", 15 * time.Minute
+	if !errors.Is(lockErr, ErrBusy) {
+		return w.tellOnce(ctx, code, lockErr, "nothing is watched until that is mended")
+	}
+	text, _ := os.ReadFile(statePath(passLock))
+	pid, _ := strconv.Atoi(string(text))
+	holder, _ := proc.Get(pid)
+	if !holder.Stopped && time.Since(modified(statePath(passLock))) < longestPass {
+		return nil
+	}
+	trouble := fmt.Errorf("nothing is watched: process %d is suspended or hung, and holds the lock that each pass needs", pid)
+	return w.tellOnce(ctx, code, trouble, "let it go on with `fg`, or kill it")
+}

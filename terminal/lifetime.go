@@ -1,0 +1,70 @@
+package terminal
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// End is how a tmux server ended.
+type End string
+
+// The ends. A server that is alive, or that went down with the machine, has none.
+const (
+	NoEnd   End = ""
+	Crashed End = "crashed"
+	Killed  End = "killed"
+)
+
+// endScript waits on a channel that nobody signals. A server that is told to stop
+// releases its waiting clients, and one that crashes only drops them. A shutdown
+// also tells it to stop, but then ends this script too.
+const endScript = `said=$(tmux -S "$1" wait-for practice-watch-end 2>&1 3>&-)
+case $said in
+*unexpectedly*) printf crashed >&3 ;;
+*) sleep 3; [ "$(systemctl is-system-running 2>/dev/null)" = stopping ] || printf killed >&3 ;;
+esac`
+
+// NoteEnd sees to it that the server's End is written to a file when it comes.
+// Nothing else tells a crash from kill-server afterwards: both leave the socket.
+func (s Server) NoteEnd(path string) error {
+	note, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer note.Close()
+	if waiting := syscall.Flock(int(note.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; waiting {
+		return nil
+	}
+	if err := note.Truncate(0); err != nil {
+		return err
+	}
+	waiter := exec.Command("/bin/sh", "-c", endScript, "practice-watch-end", s.Socket)
+	waiter.Dir, waiter.ExtraFiles, waiter.SysProcAttr = "/", []*os.File{note}, &syscall.SysProcAttr{Setsid: true}
+	if err := waiter.Start(); err != nil {
+		return err
+	}
+	go func() { _ = waiter.Wait() }()
+	return nil
+}
+
+// ReadEnd reads the file that NoteEnd was given.
+func ReadEnd(path string) End {
+	text, _ := os.ReadFile(path) // with no file, the end is not known
+	return End(text)
+}
+
+// Start starts the server, and lets tmux-continuum bring back its saved panes if
+// it is set to. An empty session holds the server open until stop is called.
+func (s Server) Start(ctx context.Context) (stop func(), err error) {
+	holder, err := s.Open(ctx, Place{Session: "practice-watch-starting"}, Program{Argv: []string{"sleep", "120"}, Dir: "/"})
+	if err != nil {
+		return nil, err
+	}
+	if restores, _ := s.run(ctx, "show-options", "-gqv", "@continuum-restore"); restores == "on" {
+		time.Sleep(20 * time.Second)
+	}
+	return func() { _ = s.Close(ctx, holder) }, nil // it ends by itself too
+}
