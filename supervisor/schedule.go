@@ -111,22 +111,13 @@ func leaveAt(now time.Time, stay time.Duration) time.Time {
 // wait ends at next, or sooner if something has changed. It is false if ctx has ended.
 func (w *Watcher) wait(ctx context.Context, next, changed time.Time, alive func()) bool {
 	// In short naps, because a timer does not count the time that a machine sleeps.
-	for start := clock.Now(); sleep(ctx, min(w.settings.Poll.Duration, next.Sub(clock.Now()))); {
+	for start := clock.Now(); clock.Sleep(ctx, min(w.settings.Poll.Duration, next.Sub(clock.Now()))); {
 		alive()
 		if now := clock.Now(); !now.Before(next) || now.Before(start) || w.bellsChanged() || !modified(dirs.Changed()).Equal(changed) {
 			return true
 		}
 	}
 	return false
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(clock.Shorten(d)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // ErrRunning means that another `run` is alive.
@@ -152,7 +143,7 @@ func (w *Watcher) Run(ctx context.Context, host Host) error {
 		switch busy := errors.Is(err, ErrBusy); {
 		case busy && host.Forever: // take over from a run that `on` started
 			host.Alive()
-			if !sleep(ctx, w.settings.Poll.Duration) {
+			if !clock.Sleep(ctx, w.settings.Poll.Duration) {
 				return nil
 			}
 			continue
