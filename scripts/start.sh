@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # scripts/start.sh AGENT [ARGS…]  builds practice-watch and starts a watched agent in the current folder.
-# scripts/start.sh                plays a one-minute night against a rehearsal agent.
+# scripts/start.sh                has a stand-in agent finish a list of three tasks, in under a minute.
 set -euo pipefail
 here=$PWD
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-need tmux:tmux
+need tmux:tmux git:git
 echo "building bin/practice-watch"
 CGO_ENABLED=0 go build -o bin/ ./cmd/practice-watch
 export PATH=$PWD/bin:$PATH
@@ -14,52 +14,59 @@ if (($#)); then
 	exec practice-watch start "$@"
 fi
 
-# The rehearsal has its own tmux server and HOME, and none of your settings.
+# The demo has its own tmux server and HOME, and none of your settings.
 stage=$(mktemp -d /tmp/night.XXXXXX)
 go build -o "$stage/" ./internal/test/fakeagent/fake-agent
-unset TMUX TMUX_PANE "${!WATCH_@}" "${!XDG_@}"
+unset TMUX TMUX_PANE "${!WATCH_@}" "${!XDG_@}" "${!GIT_@}"
 export HOME=$stage XDG_RUNTIME_DIR=$stage CLAUDE_CONFIG_DIR=$stage/records REHEARSAL_DIR=$stage
-export WATCH_TMUX_SOCKET=$stage/tmux.sock WATCH_AUTOSTART=0 WATCH_QUIET_MIN=0.1
+export WATCH_TMUX_SOCKET=$stage/tmux.sock WATCH_AUTOSTART=0
 t() { tmux -u -f /dev/null -S "$WATCH_TMUX_SOCKET" "$@"; }
 trap 't kill-server 2>/dev/null; rm -rf "$stage"' EXIT
 mkdir "$stage/shop"
 cd "$stage/shop"
 
 say() { printf '\n== %s\n' "$*"; }
-run() { echo "\$ practice-watch $*" && practice-watch "$@" 2>&1; }
-cue() { "$stage/fake-agent" cue "$1" "$2"; }
-show() { sleep 1 && t capture-pane -p -t "$1" | grep . | tail -n "$2" | sed 's/^/   | /' && sleep 4; }
+run() { echo "\$ $1" && eval "$1" 2>&1; }
 
-pane=$(t new-session -d -x 76 -y 40 -P -F '#{pane_id}' env "$stage/fake-agent")
+cat >TONIGHT.md <<'END'
+- [ ] Add up the cart
+- [ ] Take off the discount
+- [ ] Print the receipt
+END
+cat >test.sh <<'END'
+. ./cart.sh
+expect() { [ "$($1)" = "$2" ] || { echo "FAIL: $1 gave $($1), want $2"; exit 1; }; }
+if type total >/dev/null 2>&1; then expect 'total 30 70' 100; fi
+if type discount >/dev/null 2>&1; then expect 'discount 200 10' 180; fi
+if type receipt >/dev/null 2>&1; then expect 'receipt 180' 'Total: 180'; fi
+END
+touch cart.sh
+git init -q -b main && git add .
+GIT_COMMITTER_DATE=2025-01-01T12:00:00Z git -c user.name=Owner -c user.email=owner@example.com commit -qm "Begin the shop"
+
+# The stand-in has no model: these are its four turns. The second gets the sum wrong.
+cat >"$stage/opening.json" <<'END'
+{"turns": [
+  {"run": "echo 'total() { echo $(($1 + $2)); }' >>cart.sh", "reply": "The cart adds up.\n[practice-watch] done"},
+  {"run": "echo 'discount() { echo $(($1 - $2)); }' >>cart.sh", "reply": "All tests pass.\n[practice-watch] done"},
+  {"run": "sed -i.old 's|- $2|* (100 - $2) / 100|' cart.sh && rm cart.sh.old", "reply": "It is a percentage now.\n[practice-watch] done"},
+  {"run": "echo 'receipt() { echo \"Total: $1\"; }' >>cart.sh", "reply": "The receipt prints.\n[practice-watch] done"}
+]}
+END
+pane=$(t new-session -d -s shop -x 100 -y 40 -P -F '#{pane_id}' env "$stage/fake-agent")
 for _ in {1..100}; do
-	cue "$pane" '{"say": "The parser is half done. Shall I go on?"}' 2>/dev/null && break
+	"$stage/fake-agent" cue "$pane" '{"say": "Ready."}' 2>/dev/null && break
 	sleep 0.1
 done
-say "An agent stops to ask. You put it on the watch and go to bed. Tonight the quiet time is 6 seconds."
-run on "$pane" --agent claude
-run pass --apply
-show "$pane" 5
 
-say "The quiet time passes, so the next pass nudges it."
-sleep 2
-run pass --apply
-show "$pane" 16
+say "An agent runs in tmux. You give it a list and a check, and go to bed."
+run "cat TONIGHT.md"
+run "practice-watch on $pane --agent claude --tasks TONIGHT.md --check 'sh test.sh'"
+run "practice-watch run"
 
-say "It opens a permission dialog. Nothing is typed, and you get one alert."
-cue "$pane" '{"scene": "dialog", "text": "rm -rf build"}'
-run pass --apply
-run pass --apply
-show "$pane" 8
-
-say "You answer it. Later its context fills up, so it is asked for a handoff."
-cue "$pane" '{"scene": "idle"}'
-cue "$pane" '{"context": 180000, "obliging": true, "say": "The parser is done."}'
-run pass --apply
-show "$pane" 12
-
-say "The next pass opens a fresh session, and gives it the handoff."
-run pass --apply
-show "$(t list-panes -a -f '#{@watch}' -F '#{pane_id}')" 8
+say "Its second \"done\" was false. This is what was said:"
+"$stage/fake-agent" story "$pane" | sed -n '/All tests pass/,/percentage/p' | grep '[^ ]' | fold -s -w 100 | sed 's/^/   | /'
 
 say "In the morning:"
-run report
+run "cat TONIGHT.md"
+run "practice-watch report"
