@@ -26,8 +26,8 @@ func stamped(a alert.Alert, now time.Time) alert.Alert {
 	return a
 }
 
-// projectOf names a folder. A linked worktree has its repository's name in front, since many are called "fix".
-func projectOf(dir string) string {
+// ProjectOf names a folder. A linked worktree has its repository's name in front, since many are called "fix".
+func ProjectOf(dir string) string {
 	if dir == "" {
 		return ""
 	}
@@ -39,7 +39,7 @@ func projectOf(dir string) string {
 
 func (j *job) addressed(a rules.Alert) alert.Alert {
 	return stamped(alert.Alert{
-		Project: projectOf(j.dir()), Pane: j.pane().ID + " " + j.pane().Place, Code: a.Code, What: a.What, Do: a.Do, Quiet: a.Quiet, Ask: j.ask(a),
+		Project: ProjectOf(j.dir()), Pane: j.pane().ID + " " + j.pane().Place, Code: a.Code, What: a.What, Do: a.Do, Quiet: a.Quiet, Ask: j.ask(a),
 	}, j.now)
 }
 
@@ -56,7 +56,7 @@ func (s *survey) loss() string {
 	}
 	var projects []string
 	for _, name := range s.gone {
-		projects = append(projects, projectOf(s.roster.read(name).Dir))
+		projects = append(projects, ProjectOf(s.roster.read(name).Dir))
 	}
 	slices.Sort(projects)
 	return fmt.Sprintf("ended: %v, where %d of its panes were watched: %s", s.err, len(s.gone), strings.Join(slices.Compact(projects), ", "))
@@ -70,7 +70,7 @@ func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 	}
 	for _, name := range s.gone {
 		alerts = append(alerts, stamped(alert.Alert{
-			Project: projectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(),
+			Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(),
 			Do: "`practice-watch restore` brings back what was not finished",
 		}, now))
 		if s.lost() {
@@ -79,7 +79,7 @@ func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 	}
 	for _, r := range s.retired {
 		if a := r.alert; a != nil {
-			alerts = append(alerts, stamped(alert.Alert{Project: projectOf(r.dir), Pane: paneOf(r.name), Code: a.Code, What: a.What, Do: a.Do}, now))
+			alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(r.dir), Pane: paneOf(r.name), Code: a.Code, What: a.What, Do: a.Do}, now))
 		}
 	}
 	for _, j := range s.jobs {

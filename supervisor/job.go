@@ -184,6 +184,9 @@ func (j *job) release(ctx context.Context, why string, others ...terminal.Change
 	}
 	if j.ledger.Watch.Label != rules.Off && j.successor == nil {
 		j.keep(j.ledger, []rules.Event{{At: clock.Now(), Kind: history.Released, State: j.seen.State, Text: why}})
+		if j.plan.Row == rules.RowSaidDone {
+			j.events[len(j.events)-1].Unmended = j.seen.Past.Unmended
+		}
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (r roster) endNote(serverID string) string { return r.path("end-" + serverI
 func (r roster) readLost(socket, file, folder string) Lost {
 	m, name := r.read(file), filepath.Base(file)
 	l := Lost{
-		Project: projectOf(m.Dir), Dir: m.Dir, Agent: m.Agent, Line: m.Line, Socket: socket, Pane: paneOf(name),
+		Project: ProjectOf(m.Dir), Dir: m.Dir, Agent: m.Agent, Line: m.Line, Socket: socket, Pane: paneOf(name),
 		LastSeen: stamp(modified(r.path(file))), Resume: m.resumeLine(), path: r.path(file), member: m,
 	}
 	switch end := terminal.ReadEnd(r.endNote(strings.TrimSuffix(name, l.Pane))); {

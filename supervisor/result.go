@@ -91,6 +91,8 @@ type Task struct {
 	Number int       `json:"number"`
 	Total  int       `json:"total"`
 	Since  time.Time `json:"since"`
+	// Tokens is what it has used so far.
+	Tokens int64 `json:"tokens"`
 }
 
 // Check is the pane's --check.
@@ -146,7 +148,7 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 			m := s.roster.read(name)
 			r.Panes = append(r.Panes, Entry{
 				Pane: paneOf(name), Agent: m.Agent, State: agent.Ended, Action: rules.ActionAlert, Step: rules.Tell, Reason: s.loss(), Since: stamp(now), NeedsPerson: true,
-				Label: rules.On, Line: m.Line, Socket: s.server.Socket, Project: projectOf(m.Dir), Dir: m.Dir, MaxNudges: w.policy.MaxNudges,
+				Label: rules.On, Line: m.Line, Socket: s.server.Socket, Project: ProjectOf(m.Dir), Dir: m.Dir, MaxNudges: w.policy.MaxNudges,
 			})
 		}
 		for _, j := range s.jobs {
@@ -178,7 +180,7 @@ func (j *job) entry() Entry {
 		Label: l.Watch.Label, Until: stamp(l.Orders.Until), Revive: l.Orders.Revive, Line: l.Orders.WorkID, Orders: l.Orders,
 		Dialog: rules.DialogOf(j.decidedOn, seen), WaitID: l.WaitID(), Tasks: l.Orders.Tasks, Fallback: string(l.Fallback.Using),
 		Nudges: l.Nudges.Count, MaxNudges: j.watcher.policy.MaxNudges,
-		Socket: j.server.Socket, Place: j.pane().Place, Project: projectOf(j.dir()), Dir: j.dir(), Screen: j.pane().Capture,
+		Socket: j.server.Socket, Place: j.pane().Place, Project: ProjectOf(j.dir()), Dir: j.dir(), Screen: j.pane().Capture,
 	}
 	if e.State.Typable() {
 		e.IdleSeconds = int(j.now.Sub(j.decidedOn.Turn.Since).Seconds())
@@ -208,7 +210,7 @@ func (j *job) entry() Entry {
 func (e *Entry) describeWork(l rules.Ledger, p *rules.Project) {
 	orders, task := l.Orders, l.Work.Task
 	if task.ID != "" {
-		e.Task = &Task{Title: task.Title, Number: task.Number, Total: task.Total, Since: stamp(task.Began)}
+		e.Task = &Task{Title: task.Title, Number: task.Number, Total: task.Total, Since: stamp(task.Began), Tokens: max(0, p.Used.Tokens-task.TokensBefore)}
 	}
 	if orders.Check != "" {
 		e.Check = &Check{Command: orders.Check, SentBack: task.SentBack}

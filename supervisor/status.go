@@ -142,7 +142,7 @@ func (w *Watcher) AllPanes(ctx context.Context, watchedOnly bool) (panes []Addre
 
 // PanesOfProject lists this server's agents in a project. Watched ones leave out the rest, such as a session that has handed over.
 func (w *Watcher) PanesOfProject(ctx context.Context, name string) (panes []string) {
-	named := func(dir string) bool { return dir != "" && (projectOf(dir) == name || filepath.Base(dir) == name) }
+	named := func(dir string) bool { return dir != "" && (ProjectOf(dir) == name || filepath.Base(dir) == name) }
 	for _, j := range w.survey(ctx, w.Server, clock.Now()).jobs {
 		if named(j.dir()) {
 			panes = append(panes, j.pane().ID)

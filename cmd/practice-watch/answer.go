@@ -12,6 +12,7 @@ import (
 
 func newAnswerCommand() *cobra.Command {
 	var text string
+	var fromBoard bool
 	cmd := &cobra.Command{
 		Use:   "answer T ID yes|no|N",
 		Short: "Answer a pane's open dialog, through the agent's own channel",
@@ -31,7 +32,11 @@ agent has no channel for answers, only no works: it is one Escape, then a messag
 			if err != nil {
 				return err
 			}
-			if err := w.Answer(cmd.Context(), pane, rules.Reply{ID: args[1], Verdict: verdict, From: history.FromCommand}); err != nil {
+			reply := rules.Reply{ID: args[1], Verdict: verdict, From: history.FromCommand}
+			if fromBoard {
+				reply.From = history.FromBoard
+			}
+			if err := w.Answer(cmd.Context(), pane, reply); err != nil {
 				return fmt.Errorf("not answered: %w", err)
 			}
 			fmt.Println("answered in", pane)
@@ -39,5 +44,7 @@ agent has no channel for answers, only no works: it is one Escape, then a messag
 		}),
 	}
 	cmd.Flags().StringVar(&text, "text", "", "`WORDS` for the agent: with no, or as the answer to a question")
+	cmd.Flags().BoolVar(&fromBoard, "from-board", false, "note that the answer came from a board on another machine")
+	_ = cmd.Flags().MarkHidden("from-board") // the flag exists
 	return cmd
 }

@@ -143,7 +143,7 @@ func (d decision) decline(row Row) Plan {
 // answerDialog uses the agent's own channel. With none, the verdict must be a refusal, which is one Escape and a message.
 func (d decision) answerDialog(open Dialog, verdict requests.Verdict, logged history.Answer) Plan {
 	const most = 8000
-	logged.Question = fmt.Sprintf("%.*s", most, open.Text)
+	logged.Kind, logged.Question = open.Kind, fmt.Sprintf("%.*s", most, open.Text)
 	words := Words{At: d.now, Answer: logged, Dialog: shownDialog(d.ledger, d.seen)}
 	if open.Answerable {
 		return Plan{Step: Answer, Answer: Answering{Request: open.ID, Verdict: verdict, Words: words}}

@@ -53,6 +53,8 @@ type Task struct {
 	Losses   int    `json:"losses,omitempty"`
 	LastLoss string `json:"last_loss,omitempty"`
 	Declines int    `json:"declines,omitempty"`
+	// Unmended is the test or build that still failed when it was accepted with no check.
+	Unmended string `json:"unmended,omitempty"`
 }
 
 // afresh is the task with its counts started again.
@@ -286,7 +288,9 @@ func (t *Task) lose(why string) {
 func (u *update) taskGiven() {
 	l := &u.ledger
 	l.Work.Task.Given, l.Nudges = true, Nudges{}
-	u.log(history.TaskGiven, l.Work.Task.Title)
+	task := l.Work.Task
+	given := &history.Task{File: l.Orders.Tasks, ID: task.ID, Title: task.Title, Number: task.Number, Total: task.Total, Began: task.Began}
+	u.events = append(u.events, Event{At: u.now, Kind: history.TaskGiven, State: u.seen.State, Text: task.Title, Task: given})
 }
 
 func (u *update) logTask(report *history.Task) {
@@ -306,6 +310,7 @@ func taskReport(l Ledger, seen Observation, result history.Result, reason string
 		File: l.Orders.Tasks, ID: task.ID, Title: task.Title, Number: task.Number, Total: task.Total,
 		Result: result, Reason: reason, Began: task.Began, Tokens: max(0, seen.Project.Used.Tokens-task.TokensBefore), SentBack: task.SentBack,
 		AlreadyFailing: baseline.State == check.Failed && !baseline.Disturbed && baseline.Fingerprint == jobs[BeforeJob].Fingerprint,
+		Unmended:       task.Unmended,
 
 		Before: last.BeforeRef, After: last.Ref, Branch: last.Branch, Files: change.Files, Added: change.Added, Removed: change.Removed,
 		ChangedTests: change.ChangedTests, DeletedTests: change.DeletedTests, LeftOut: change.LeftOut,
@@ -324,7 +329,7 @@ func (u *update) recordWork(plan Plan, outcome Outcome) {
 	case TreeChanged:
 		task.lose("the working tree changed after each pass")
 	case Accepted:
-		l.Work.Accepted = task.ID == ""
+		l.Work.Accepted, task.Unmended = task.ID == "", mask.Secrets(plan.Why)
 		u.logTask(plan.Report)
 		if plan.Why != "" {
 			u.report(taskUnmended.about("", task.Number, task.Title, plan.Why))

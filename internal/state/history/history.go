@@ -36,7 +36,7 @@ const (
 	Revived    Kind = "revive"
 	FellBack   Kind = "fallback"  // follows HandedOver where Agent is another agent; Text says why
 	WoundDown  Kind = "wind-down" // Text says why
-	TaskGiven  Kind = "task"      // Text is the title
+	TaskGiven  Kind = "task"      // Text is the title; Task has no Result yet
 	SentBack   Kind = "send-back" // a check failed; Text says how
 	TaskEnded  Kind = "task-end"  // Task is set
 	Answered   Kind = "answer"    // Answer is set
@@ -63,9 +63,11 @@ type Event struct {
 	// Words is the last line of the agent's reply, if it had just given one.
 	Words string `json:"words,omitempty"`
 	// Resume is the shell command that continues the session of a pane that was lost.
-	Resume string  `json:"resume,omitempty"`
-	Task   *Task   `json:"task,omitempty"`
-	Answer *Answer `json:"answer,omitempty"`
+	Resume string `json:"resume,omitempty"`
+	// Unmended is the test or build that still failed when the agent said that it was done.
+	Unmended string  `json:"unmended,omitempty"`
+	Task     *Task   `json:"task,omitempty"`
+	Answer   *Answer `json:"answer,omitempty"`
 }
 
 const (
@@ -85,7 +87,7 @@ func Append(events []Event) error {
 	// The first line break seals off a line that a full disk cut short.
 	lines := bytes.NewBufferString("\n")
 	for _, e := range events {
-		e.Version, e.Text, e.Words = version, brief(e.Text), brief(e.Words)
+		e.Version, e.Text, e.Words, e.Unmended = version, brief(e.Text), brief(e.Words), brief(e.Unmended)
 		e.Task, e.Answer = e.Task.masked(), e.Answer.masked()
 		if err := json.NewEncoder(lines).Encode(e); err != nil {
 			return err

@@ -1,6 +1,10 @@
 package history
 
-import "time"
+import (
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+)
 
 // Task is what became of a task, or of a line of work that had a check and no list.
 type Task struct {
@@ -20,6 +24,8 @@ type Task struct {
 	SentBack int `json:"sent_back,omitempty"`
 	// AlreadyFailing means that the check failed before the task began.
 	AlreadyFailing bool `json:"already_failing,omitempty"`
+	// Unmended is the test or build that still failed when it was accepted with no check.
+	Unmended string `json:"unmended,omitempty"`
 
 	// Before and After are the refs of its snapshots. The rest is the change between them.
 	Before       string   `json:"before,omitempty"`
@@ -45,6 +51,8 @@ const (
 
 // Answer is what a dialog, or an agent's wait, was answered with.
 type Answer struct {
+	// Kind is empty for a wait.
+	Kind agent.DialogKind `json:"kind,omitempty"`
 	// Question is the command, question or plan, cut only past maxQuestion.
 	Question string `json:"question"`
 	// Verdict is yes, no, or the label of a choice. It is empty for an answer in words alone.
@@ -72,7 +80,7 @@ func (t *Task) masked() *Task {
 		return nil
 	}
 	safe := *t
-	safe.Title, safe.Reason = brief(t.Title), brief(t.Reason)
+	safe.Title, safe.Reason, safe.Unmended = brief(t.Title), brief(t.Reason), brief(t.Unmended)
 	return &safe
 }
 
@@ -80,5 +88,5 @@ func (a *Answer) masked() *Answer {
 	if a == nil {
 		return nil
 	}
-	return &Answer{Question: within(a.Question, maxQuestion), Verdict: brief(a.Verdict), Words: brief(a.Words), From: a.From}
+	return &Answer{Kind: a.Kind, Question: within(a.Question, maxQuestion), Verdict: brief(a.Verdict), Words: brief(a.Words), From: a.From}
 }
