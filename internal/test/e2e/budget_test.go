@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+)
+
+// Each turn of the stand-in has two responses, of its context and 50 tokens each.
+
+func TestABudgetWindsDownAndThenStops(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched()
+	w.skip(2 * time.Second)
+	w.Run("on", p.ID, "--budget", "130k")
+	p.Play(cue{Context: 60_000, Say: "Going well."})
+	if e := w.pass(p, "idle wind-down"); e.Budget.Tokens != 120_100 {
+		t.Errorf("it has used %+v", e.Budget)
+	}
+	w.conf("watch_files:\n  - path: inbox.log\n")
+	w.skip(time.Hour)
+	w.pass(p, "idle alert", "idle none")
+	w.messages(p, "Wind down")
+	w.alerts("nothing more is sent: it has used 240.2k tokens, with --budget 130k")
+
+	w.Run("on", p.ID)
+	w.pass(p, "idle alert")
+	w.Run("on", p.ID, "--budget", "1M")
+	w.pass(p, "idle nudge")
+}
+
+func TestUntilAsksOnceInMidTurnThroughTheHooks(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched("--check", "true", "--until", "1h")
+	p.Play(cue{Scene: fakeagent.Working})
+	session := w.hooked(p)
+	w.skip(61 * time.Minute)
+	w.pass(p, "working hint-wind-down")
+	w.each("hints", []string{w.asHook(p, "tool", session)}, "Wind down")
+	p.Play(cue{Scene: fakeagent.Idle})
+	w.pass(p, "idle alert", "idle none")
+	w.untouched(p)
+}
+
+func TestABudgetThatCannotBeMeasuredIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.open(cue{NoRecords: true})
+	p := w.Watched()
+	w.refused(1, "cannot be measured", "on", p.ID, "--budget", "20M")
+	w.refused(1, "reports no cost", "start", "--agent", "codex", "--budget", "15usd", w.Agent)
+}
