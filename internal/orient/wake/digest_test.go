@@ -37,13 +37,13 @@ func TestBlocks(t *testing.T) {
 			"Task: \"Port the parser.\" [seq 1]\n!Last asked\nthe task is a handoff",
 		},
 		"without the summary beside it": {
-			[]events{ask(message.Briefing{Handoff: "Port the parser.", Summary: summary(t, ask("Port it.")}.String().String()))}, "Task: \"Port the parser.\" [seq 1]",
+			[]events{ask(message.Briefing{Handoff: "Port the parser.", Summary: summary(t, ask("Port it.")).String()}.String())}, "Task: \"Port the parser.\" [seq 1]",
 		},
 		"a handoff is not the docs": {
 			[]events{say("I'll update the README afterwards."), edit(".handoff-20260304-0100-ab12.md")}, "Outcome: nothing\n!Changed\nLoose ends",
 		},
 		"or the task of a summary": {
-			[]events{ask(message.Briefing{Handoff: "", Summary: summary(t, ask("Port it.")}.String().String()))}, "Task: \"Port it.\" [seq 1]\n!Task: \"What",
+			[]events{ask(message.Briefing{Summary: summary(t, ask("Port it.")).String()}.String())}, "Task: \"Port it.\" [seq 1]\n!Task: \"What",
 		},
 		"a person outranks a handoff": {[]events{ask(agent.Prefix + " Handover\nPort it."), ask("stop")}, `Task: "stop"`},
 		"claims are not outcomes":     {[]events{say("Tests pass and I pushed."), ok(`echo "go test"`, "")}, "Outcome: nothing\n!Proof\nno test or build seen"},

@@ -7,27 +7,28 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 )
 
-// Each turn of the stand-in has two responses, of its context and 50 tokens each.
+// Each response of the stand-in uses its context and 50 tokens. A turn that calls a tool has two.
 
 func TestABudgetWindsDownAndThenStops(t *testing.T) {
 	w := newChaosWorld(t)
 	p := w.Watched()
 	w.skip(2 * time.Second)
 	w.Run("on", p.ID, "--budget", "130k")
-	p.Play(cue{Context: 60_000, Say: "Going well."})
-	if e := w.pass(p, "idle wind-down"); e.Budget.Tokens != 120_100 {
+	p.Play(cue{Context: 120_000, Say: "Going well."})
+	if e := w.pass(p, "idle wind-down"); e.Budget.Tokens != 120_050 {
 		t.Errorf("it has used %+v", e.Budget)
 	}
-	w.conf("watch_files:\n  - path: inbox.log\n")
+	w.grow(w.conf(mailConf), "not even mail is sent\n")
 	w.skip(time.Hour)
 	w.pass(p, "idle alert", "idle none")
 	w.messages(p, "Wind down")
-	w.alerts("nothing more is sent: it has used 240.2k tokens, with --budget 130k")
+	w.alerts("nothing more is sent: it has used 360.1k tokens, with --budget 130k")
 
 	w.Run("on", p.ID)
 	w.pass(p, "idle alert")
+	w.skip(2 * time.Second)
 	w.Run("on", p.ID, "--budget", "1M")
-	w.pass(p, "idle nudge")
+	w.pass(p, "idle ring")
 }
 
 func TestUntilAsksOnceInMidTurnThroughTheHooks(t *testing.T) {

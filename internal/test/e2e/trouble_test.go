@@ -62,7 +62,7 @@ func TestRunFollowsTheSettingsAndOutlivesADeadPane(t *testing.T) {
 func TestOnDoesNotRepeatMail(t *testing.T) {
 	w := newWorld(t)
 	w.Set("WATCH_QUIET_MIN=30")
-	inbox := w.conf("watch_files:\n  - path: inbox.log\n    inject: true\n")
+	inbox := w.conf(mailConf)
 	p := w.Watched()
 	w.grow(inbox, "reset the staging database\n")
 	w.pass(p, "idle ring")
