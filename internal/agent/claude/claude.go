@@ -16,5 +16,5 @@ func (Agent) Name() agent.Name { return name }
 
 // Known lists the versions whose real screens or transcripts were read.
 func (Agent) Known() []string {
-	return []string{"2.1.19", "2.1.23", "2.1.29", "2.1.201", "2.1.210", "2.1.233", "2.1.278", "2.1.301", "2.1.314", "2.1.328"}
+	return []string{"2.1.19", "2.1.23", "2.1.29", "2.1.201", "2.1.210", "2.1.233", "2.1.278", "2.1.301", "2.1.314", "2.1.328", "2.1.358"}
 }

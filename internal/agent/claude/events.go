@@ -121,7 +121,7 @@ func (t *translator) translate(record transcript.Object) ([]agent.Event, bool) {
 		}
 	case "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
 		"api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch", "attribution-snapshot",
-		"bridge-session", "call-started", "content-replacement", "cost-state", "custom-title", "file-history-delta",
+		"bridge-session", "call-started", "content-replacement", "cost-state", "custom-title", "declined-call", "file-history-delta",
 		"file-history-snapshot", "frame-link", "last-prompt", "mode", "pr-link", "queue-operation",
 		"saved_hook_context", "session-owner", "summary", "tag", "task-summary", "tools-used":
 	default:

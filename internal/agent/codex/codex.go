@@ -13,5 +13,5 @@ func (Agent) Name() agent.Name { return "codex" }
 
 // Known lists the versions whose source or screens the readers were checked against.
 func (Agent) Known() []string {
-	return []string{"0.125.0", "0.162.1", "0.164.0", "0.166.0", "0.169.0"}
+	return []string{"0.125.0", "0.162.1", "0.164.0", "0.166.0", "0.169.0", "0.177.4"}
 }

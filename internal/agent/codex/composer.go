@@ -10,7 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
-// composer is Codex's input box. It has no border: a mark in the first column,
+// composer is Codex's input box. It has no border, or one that rowsOf has erased: a mark in the first column,
 // indented rows of text, a blank row and an indented footer. A sent prompt and a
 // menu's chosen row have the same mark, but no such footer.
 type composer struct {

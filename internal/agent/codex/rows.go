@@ -22,7 +22,26 @@ func rowsOf(s screen.Screen) rows {
 			r[i] = strings.TrimRight(strings.Map(blankSparkle, r[i]), " ")
 		}
 	}
+	r.blankComposerRules()
 	return r.trim()
+}
+
+// blankComposerRules erases the two rules that newer versions draw around the
+// composer. Older ones leave those rows blank, so both then read alike.
+func (r rows) blankComposerRules() {
+	var found []int
+	for i := len(r) - 1; i >= 0 && len(found) < 3; i-- {
+		if atMargin(r[i]) {
+			found = append(found, i)
+		}
+	}
+	if len(found) < 3 {
+		return
+	}
+	bottom, mark, top := found[0], found[1], found[2]
+	if strings.Trim(r[top], "─") == "" && r[top] == r[bottom] && mark == top+1 && wording.Starts(r[mark], "›", "»", "!") {
+		r[top], r[bottom] = "", ""
+	}
 }
 
 const sparkles = "⠁⠂⠄⠈⠐⠠⡀⢀"

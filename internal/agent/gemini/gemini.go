@@ -12,5 +12,5 @@ var _ agent.Agent = Agent{}
 // Name is "gemini".
 func (Agent) Name() agent.Name { return "gemini" }
 
-// Known lists the versions whose source the readers were checked against.
-func (Agent) Known() []string { return []string{"0.20.0", "0.30.0", "0.61.0"} }
+// Known lists the versions whose source or screens the readers were checked against.
+func (Agent) Known() []string { return []string{"0.20.0", "0.30.0", "0.61.0", "0.72.0"} }
