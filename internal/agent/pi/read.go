@@ -68,7 +68,7 @@ func evidence(s screen.Screen) ladder.Evidence {
 	case strings.Trim(rows[top], "─") != "":
 		e.Doubt = "the editor's upper rule has a label that is not known"
 	case slices.ContainsFunc(between, func(row string) bool { return strings.HasPrefix(row, "→ ") }):
-		e.Doubt = "a list of completions is open"
+		e.Mode = "a list of completions is open" // Enter would take one
 	}
 	return e
 }

@@ -48,6 +48,12 @@ func TestDetails(t *testing.T) {
 	}
 }
 
+func TestABoxWithSuggestionsIsNotOrdinary(t *testing.T) {
+	if got := read(t, "draft-real-slash"); got.Box != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestHolds(t *testing.T) {
 	const pasted = "[practice-watch] You have been idle for a while. Carry on with the task, and say so when it is finished.\n\nSecond paragraph."
 	spelled, folded := *read(t, "draft-real-pasted-after-done").Box, *read(t, "draft-real-folded-after-done").Box
