@@ -8,6 +8,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
 	"github.com/practice-watch/practice-watch/internal/agent/codex"
+	"github.com/practice-watch/practice-watch/internal/agent/copilot"
 	"github.com/practice-watch/practice-watch/internal/agent/gemini"
 	"github.com/practice-watch/practice-watch/internal/agent/opencode"
 	"github.com/practice-watch/practice-watch/internal/agent/pi"
@@ -21,6 +22,7 @@ func Agents() []agent.Agent {
 		gemini.Agent{},
 		opencode.Agent{},
 		pi.Agent{},
+		copilot.Agent{},
 	}
 }
 

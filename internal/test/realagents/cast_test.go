@@ -107,7 +107,9 @@ var cast = []role{
 		options: []string{"--allow-tool=write", "--allow-tool=shell(node:*)"},
 		env: []string{
 			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=" + url,
-			"COPILOT_PROVIDER_API_KEY=made-up", "COPILOT_MODEL=claude-sonnet-4.5", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS=400000",
+			"COPILOT_PROVIDER_API_KEY=made-up",
+			// A model that it knows has a smaller window, which it would compact at the size of a full session.
+			"COPILOT_MODEL=claude-sonnet-4-5", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS=400000",
 		},
 		files:    map[string]string{".copilot/config.json": `{"trustedFolders": ["` + shop + `"]}`},
 		register: "copilot mcp add practice-watch -- practice-watch mcp", list: "copilot mcp list", listed: "practice-watch",
