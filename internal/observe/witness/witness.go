@@ -170,7 +170,7 @@ func (v *View) weighRecords(now time.Time) {
 	r := v.Record
 	v.Version = cmp.Or(v.Session.Version, r.Version, v.Version)
 	// What an earlier process left in a resumed transcript is over, however it ended.
-	ours := !r.Known() || !r.At.Before(v.Started) || !v.resumed()
+	ours := !r.Known() || !r.At.Before(clock.Started(v.PID, v.Started)) || !v.resumed()
 	if r.Known() {
 		v.Turn, v.LastWords = r.Fingerprint, ""
 		if text := strings.TrimSpace(r.Last.Text); r.Last.Kind == agent.Reply {

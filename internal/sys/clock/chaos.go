@@ -12,10 +12,17 @@ import (
 )
 
 // Now is the real time plus the duration in the file CHAOS_CLOCK.
-func Now() time.Time {
-	text, _ := os.ReadFile(os.Getenv("CHAOS_CLOCK"))
-	ahead, _ := time.ParseDuration(strings.TrimSpace(string(text)))
-	return time.Now().Add(ahead)
+func Now() time.Time { return time.Now().Add(durationIn(os.Getenv("CHAOS_CLOCK"))) }
+
+// Started adds how far ahead the clock was when a process began. A stand-in agent notes that in CHAOS_CLOCK.PID.
+func Started(pid int, kernels time.Time) time.Time {
+	return kernels.Add(durationIn(fmt.Sprint(os.Getenv("CHAOS_CLOCK"), ".", pid)))
+}
+
+func durationIn(path string) time.Duration {
+	text, _ := os.ReadFile(path)
+	d, _ := time.ParseDuration(strings.TrimSpace(string(text)))
+	return d
 }
 
 // Shorten divides a wait by CHAOS_SPEED.

@@ -11,6 +11,9 @@ import (
 // Now is the present time.
 func Now() time.Time { return time.Now() }
 
+// Started is the time on this clock at which a process began, given the time that the kernel has.
+func Started(_ int, kernels time.Time) time.Time { return kernels }
+
 // Shorten scales a wait that is measured on the real clock.
 func Shorten(d time.Duration) time.Duration { return d }
 

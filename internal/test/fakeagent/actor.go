@@ -65,6 +65,7 @@ func Play() (int, error) {
 	if err != nil {
 		return 1, err
 	}
+	noteStart()
 	cooked, err := term.MakeRaw(0)
 	if err != nil {
 		return 1, err
@@ -100,6 +101,14 @@ func Play() (int, error) {
 	}
 	defer listener.Close()
 	return a.loop(listen(listener)), nil
+}
+
+// noteStart leaves what clock.Started needs, if a test moves the clock.
+func noteStart() {
+	path := os.Getenv("CHAOS_CLOCK")
+	if ahead, err := os.ReadFile(path); err == nil {
+		_ = os.WriteFile(fmt.Sprint(path, ".", os.Getpid()), ahead, 0o600) // without it the watcher only waits longer
+	}
 }
 
 func argumentAfter(word string) string {
