@@ -1,0 +1,194 @@
+package rules
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/internal/work/check"
+	"github.com/practice-watch/practice-watch/internal/work/tasks"
+)
+
+// given is something that is true of a pane.
+type given = func(*facts)
+
+func onTask(f *facts) {
+	f.ledger.Orders.Tasks, f.ledger.Orders.Check = "/shop/TONIGHT.md", "make test"
+	f.ledger.Work.Task = Task{ID: "a", Run: "run", Given: true}
+	f.seen.Project.List = tasks.Status{Total: 2, Held: &tasks.Task{ID: "a", Number: 1}, Next: &tasks.Task{ID: "b", Number: 2}}
+}
+
+func betweenTasks(f *facts) {
+	onTask(f)
+	f.ledger.Work.Task, f.seen.Project.List.Held = Task{}, nil
+}
+
+func says(words string) given {
+	return func(f *facts) { f.seen.LastWords = agent.Prefix + " " + words }
+}
+
+func checked(state check.State) given {
+	return func(f *facts) {
+		task := &f.ledger.Work.Task
+		task.Checks, task.Checking, task.CheckedTurn = 1, true, f.seen.Turn
+		f.seen.Project.Jobs = map[Job]check.Result{CheckJob: {State: state}}
+	}
+}
+
+func used(tokens int64) given {
+	return func(f *facts) {
+		f.ledger.Orders.Budget = budget.Limit{Tokens: 100}
+		f.seen.Project.Used = budget.Used{Tokens: tokens, TokensGauge: budget.Gauge{State: budget.Measured}}
+	}
+}
+
+func in(state agent.State) given {
+	return func(f *facts) { f.seen.State, f.ledger.Turn.State = state, state }
+}
+
+func asks(kind agent.DialogKind) given {
+	return func(f *facts) {
+		in(agent.Blocked)(f)
+		f.ledger.Orders.DeclineAfter = new(time.Duration(0))
+		f.seen.Dialog = &agent.Dialog{Kind: kind, Escapable: true}
+		f.ledger.Alerts.Alerted = map[Topic]string{aboutDialog: f.seen.Turn, aboutRequest: "id"}
+	}
+}
+
+func offered(f *facts) { f.seen.Request = &requests.Request{ID: "id", Kind: f.seen.Dialog.Kind} }
+
+func limitedFor(d time.Duration, limit agent.Limit) given {
+	return func(f *facts) {
+		in(agent.Limited)(f)
+		limited(f, d, limit)
+		f.ledger.Orders.Fallbacks = []FallbackAgent{{Name: "codex", Command: []string{"codex"}}}
+	}
+}
+
+func usingFallback(firstOutFor time.Duration) given {
+	return func(f *facts) {
+		f.ledger.Fallback = Fallback{Using: "codex", OutUntil: map[AgentKey]time.Time{firstAgent: midnight.Add(firstOutFor)}}
+	}
+}
+
+func typist(f *facts) { f.seen.Pane.Typist = time.Second }
+
+func pastUntil(f *facts) { f.ledger.Orders.Until = midnight }
+
+func stopped(f *facts) { f.seen.Interrupted = true }
+
+func TestTheRowsForWork(t *testing.T) {
+	const hour = time.Hour
+	continues := agent.Limit{Continues: true, Cancellable: true}
+	for name, c := range map[string]struct {
+		facts []given
+		row   Row
+		step  Step
+	}{
+		"the next task":             {[]given{betweenTasks}, RowNextTask, GiveTask},
+		"not under a person's keys": {[]given{betweenTasks, typist}, RowNextTask, Nothing},
+		"an old done":               {[]given{betweenTasks, says("done")}, RowNextTask, GiveTask},
+		"an early stop":             {[]given{onTask}, RowIdle, Nudge},
+		"done":                      {[]given{onTask, says("done")}, RowClaimed, StartCheck},
+		"done, after --until":       {[]given{onTask, says("done"), pastUntil}, RowClaimed, StartCheck},
+		"a tick":                    {[]given{onTask, func(f *facts) { f.seen.Project.List.Held.Claim = tasks.Ticked }}, RowClaimed, StartCheck},
+		"a tick of another task":    {[]given{betweenTasks, func(f *facts) { f.seen.Project.List.Next.Claim = tasks.Ticked }}, RowClaimed, StartCheck},
+		"new words before a claim":  {[]given{onTask, says("done"), func(f *facts) { f.seen.Project.List.Held.Reworded = true }}, RowReworded, Reword},
+		"waits":                     {[]given{onTask, says("waits: why")}, RowTaskWaits, SetAside},
+		"a check that runs":         {[]given{onTask, checked(check.Running)}, RowChecking, Nothing},
+		"a check that passed":       {[]given{onTask, checked(check.Passed)}, RowPassed, Accept},
+		"a check that failed":       {[]given{onTask, checked(check.Failed)}, RowFailed, SendBack},
+		"a check that was lost":     {[]given{onTask, says("done"), checked(check.Lost)}, RowClaimed, StartCheck},
+		"a pass of an older turn":   {[]given{onTask, checked(check.Passed), func(f *facts) { f.seen.Turn = "newer" }}, RowIdle, Nudge},
+		"a fourth failure":          {[]given{onTask, checked(check.Failed), func(f *facts) { f.ledger.Work.Task.SentBack = 3 }}, RowKeepsFailing, SetAside},
+		"a failure over budget":     {[]given{onTask, checked(check.Failed), used(100)}, RowSpent, Tell},
+		"another pane's last task": {
+			[]given{betweenTasks, func(f *facts) { f.seen.Project.List = tasks.Status{Counts: tasks.Counts{HeldByOthers: 1}} }}, RowNoFreeTask, Nothing,
+		},
+		"a list being saved": {[]given{betweenTasks, func(f *facts) { f.seen.Project.List = tasks.Status{Unsettled: true} }}, RowNoFreeTask, Nothing},
+
+		"89% used":               {[]given{onTask, used(89)}, RowIdle, Nudge},
+		"90% used":               {[]given{onTask, used(90)}, RowWindDown, WindDown},
+		"--until with a list":    {[]given{onTask, pastUntil}, RowWindDown, WindDown},
+		"--until with no orders": {[]given{pastUntil}, RowTooLate, Tell},
+		"a gauge that broke":     {[]given{used(0), func(f *facts) { f.seen.Project.Used.TokensGauge.State = budget.Unmeasurable }}, RowUnmeasured, Tell},
+
+		"a permission":            {[]given{asks(agent.PermissionDialog)}, RowUnanswered, Decline},
+		"one with a channel":      {[]given{asks(agent.PermissionDialog), offered}, RowUnanswered, Answer},
+		"one with a person there": {[]given{asks(agent.PermissionDialog), offered, typist}, RowUnanswered, Nothing},
+		"a plan":                  {[]given{asks(agent.PlanDialog), offered}, RowBlocked, Nothing},
+		"a trust dialog":          {[]given{asks(agent.OtherDialog), offered}, RowBlocked, Nothing},
+
+		"a short limit":            {[]given{limitedFor(30*time.Minute, agent.Limit{})}, RowLimited, Nothing},
+		"a long limit":             {[]given{limitedFor(hour, agent.Limit{})}, RowFallBack, HandOver},
+		"one that continues":       {[]given{limitedFor(hour, continues)}, RowCancelWait, CancelWait},
+		"and cannot be cancelled":  {[]given{limitedFor(hour, agent.Limit{Continues: true})}, RowLimited, Tell},
+		"or has a wake-up":         {[]given{limitedFor(hour, continues), func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowLimited, Tell},
+		"a person cancelled it":    {[]given{limitedFor(hour, agent.Limit{}), stopped}, RowInterrupted, Nothing},
+		"every agent is limited":   {[]given{limitedFor(hour, agent.Limit{}), usingFallback(hour)}, RowLimited, Nothing},
+		"no handover is left":      {[]given{limitedFor(hour, agent.Limit{}), func(f *facts) { f.ledger.Handover.Count = 8 }}, RowLimited, Nothing},
+		"the first is still out":   {[]given{betweenTasks, usingFallback(hour)}, RowNextTask, GiveTask},
+		"the first is back":        {[]given{betweenTasks, usingFallback(0)}, RowGoBack, HandOver},
+		"but not in a task":        {[]given{onTask, usingFallback(0)}, RowIdle, Nudge},
+		"its own goal":             {[]given{onTask, func(f *facts) { f.seen.Driven = true }}, RowDriven, Nothing},
+		"its own wake-up":          {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowWakesItself, Nothing},
+		"a wake-up for next month": {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(700 * hour) }}, RowIdle, Nudge},
+	} {
+		f := watched(agent.Idle)
+		for _, fact := range c.facts {
+			fact(&f)
+		}
+		f.advance(midnight)
+		if plan := f.decide(midnight); plan.Row != c.row || plan.Step != c.step {
+			t.Errorf("%s: got %s, %s (%s); want %s, %s", name, plan.Row, plan.Step, plan.Reason, c.row, c.step)
+		}
+	}
+}
+
+func TestWhateverTheOrdersTheirPromisesHold(t *testing.T) {
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "5000")
+	groups := [][]given{
+		{onTask, betweenTasks},
+		{says("done"), says("waits: why"), says("handover")},
+		{checked(check.Running), checked(check.Passed), checked(check.Failed), checked(check.Lost)},
+		{used(10), used(95), used(100)},
+		{
+			in(agent.Working), in(agent.Draft), in(agent.Error), in(agent.Overlay), asks(agent.PermissionDialog), asks(agent.PlanDialog),
+			asks(agent.OtherDialog), limitedFor(time.Hour, agent.Limit{}), limitedFor(time.Hour, agent.Limit{Continues: true, Cancellable: true}),
+		},
+		{usingFallback(0), usingFallback(time.Hour)},
+		{typist, pastUntil, stopped},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		f := watched(agent.Idle)
+		for _, group := range groups {
+			if i := rapid.IntRange(-1, len(group)-1).Draw(t, "fact"); i >= 0 {
+				group[i](&f)
+			}
+		}
+		if f.seen.Dialog != nil && rapid.Bool().Draw(t, "offered") {
+			offered(&f)
+		}
+		f.advance(midnight)
+		plan, seen := f.decide(midnight), f.seen
+		escapes := plan.Step == Decline || plan.Step == CancelWait
+		for promise, broken := range map[string]bool{
+			"only a pass is accepted":      plan.Step == Accept && seen.Project.Jobs[CheckJob].State != check.Passed,
+			"nothing goes past a budget":   seen.Project.Used.Tokens >= 100 && (plan.Step.types() || plan.Step == HandOver),
+			"a message needs an empty box": plan.Step.types() && !escapes && !seen.State.Typable(),
+			"a person is left alone":       plan.Step.types() && (seen.Pane.Typist > 0 || seen.Interrupted && seen.State.Typable()),
+			"the watcher approves nothing": plan.Step == Answer && !plan.Answer.Verdict.Deny,
+			"only a permission is refused": (plan.Step == Answer || plan.Step == Decline) && seen.Dialog.Kind != agent.PermissionDialog,
+			"never two agents at work":     plan.Step == HandOver && seen.Limit != nil && seen.Limit.Continues,
+		} {
+			if broken {
+				t.Fatalf("%s: %+v", promise, plan)
+			}
+		}
+	})
+}
