@@ -66,7 +66,7 @@ func (w *Watcher) Release(ctx context.Context, pane string) (claimed bool, err e
 	caller := w.caller(ctx, pane)
 	if caller.is(pane) {
 		err := w.with(ctx, pane, "", func(j *job) error {
-			claimed = j.ledger.Orders.Paced()
+			claimed = j.ledger.OnlyClaims()
 			return j.agentIsDone(ctx)
 		})
 		return claimed, err
@@ -90,7 +90,7 @@ func (j *job) agentIsDone(ctx context.Context) error {
 	}
 	_ = panenote.MarkDone(j.view.Session.ID) // without it the stop hook only asks once more
 	j.keep(rules.AgentSays(j.ledger, j.seen, message.Done, clock.Now()))
-	if j.ledger.Orders.Paced() {
+	if j.ledger.OnlyClaims() {
 		return j.save(ctx)
 	}
 	j.retire(before)

@@ -68,9 +68,6 @@ func (j *job) hearHooks() {
 	if v.Session.ID != "" && !l.Orders.CountedFrom.IsZero() {
 		seen.WindDownHint = panenote.WindDown.Progress(v.Session.ID)
 	}
-	if v.State != agent.Blocked {
-		return
-	}
 	// An older request may be one that a person has answered at the keyboard, which its hook is not told.
 	if pending := requests.Pending(j.server.Socket, v.Pane.ID, v.Session.ID); len(pending) > 0 {
 		seen.Request = &pending[len(pending)-1]

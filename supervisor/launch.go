@@ -67,7 +67,7 @@ func (j *job) launcher(limits confine.Limits) []string {
 	}
 	text, _ := j.server.StartCommand(context.Background(), v.Pane.ID) // with none, a successor is refused
 	start, _ := confine.StartCommand(text)
-	if !confine.IsLauncher(start) {
+	if limits.None() && !confine.IsLauncher(start) {
 		return nil
 	}
 	prefix, _ := confine.Prefix(start, confine.Became(v.Argv))
@@ -159,6 +159,8 @@ func (j *job) unmasked(stored []string) []string {
 	}
 	words := slices.Clone(stored)
 	running, _ := proc.Lineage(j.view.PID, j.pane().ServerPID())
+	// env is gone once it has started the agent, which has its words as variables.
+	running = append(running, proc.Info{Argv: append([]string{"env"}, j.view.Environ()...)})
 	for _, process := range running {
 		for i, masked := range mask.Argv(process.Argv) {
 			if at := slices.Index(words, masked); at >= 0 && rules.IsMasked(masked) {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
+
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -101,7 +103,7 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 // vet finds an order that cannot be carried out on this pane.
 func (j *job) vet(ctx context.Context) error {
 	orders := j.ledger.Orders
-	if err := measurable(j.ledger, j.seen); err != nil {
+	if err := measurable(j.ledger.Agent.Process.Name, j.ledger, j.seen); err != nil {
 		return err
 	}
 	if orders.Check != "" && j.view.Agent != nil {
@@ -126,9 +128,16 @@ func (j *job) vet(ctx context.Context) error {
 	return nil
 }
 
-func measurable(ledger rules.Ledger, seen rules.Observation) error {
+func measurable(name agent.Name, ledger rules.Ledger, seen rules.Observation) error {
 	if gauge := rules.Gauge(ledger, seen); gauge.State == budget.Unmeasurable {
 		return fmt.Errorf("the limit cannot be measured: %s; %s", gauge.Why, gauge.Fix)
+	}
+	// A session that has yet to answer cannot show whether its figures will come.
+	orders, used := ledger.Orders, seen.Project.Used
+	if orders.Budget.USD > 0 && used.CostGauge.State == budget.Pending || orders.WeekCap > 0 && used.WeekGauge.State == budget.Pending {
+		if hooks, err := install.Named(string(name)); err == nil && hooks.LacksUsage() {
+			return fmt.Errorf("the limit cannot be measured: %s reports it only to its status line; run `practice-watch hook install --usage`", name)
+		}
 	}
 	return nil
 }
@@ -141,7 +150,7 @@ func measurableOn(a agent.Agent, want rules.Request) error {
 	if err != nil {
 		return err
 	}
-	return measurable(ledger, rules.Observation{Project: &rules.Project{Used: meter.Used}})
+	return measurable(a.Name(), ledger, rules.Observation{Project: &rules.Project{Used: meter.Used}})
 }
 
 // Start opens a command in a new window beside a pane, or with no pane in a new session, and watches it.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
+
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
@@ -161,6 +163,9 @@ func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) 
 	}
 	j.withdrawHints()
 	j.stopStaleCheck()
+	if rules.RequestIsOver(j.seen, j.now) {
+		_ = requests.Withdraw(j.seen.Request.ID) // it may have just ended by itself
+	}
 	if j.meter != nil {
 		_ = j.meter.Save() // the next look then reads the same records again, and comes to the same count
 	}

@@ -72,12 +72,17 @@ func (panes retiredPanes) judge(observer witness.Observer, snap terminal.Snapsho
 		}
 		// The note comes just before the pane is released, and a kill can fall between the two.
 		if pane := snap.Panes[i]; pane.Label == "" {
-			v := observer.Observe(pane, witness.Known{Named: r.note.Named, Process: r.note.Process})
-			r.alert, r.keep = r.note.Judge(afterlife(v, r.note.Process, r.note.At, modified(r.path)), now)
-			r.dir = v.Dir
+			r.judge(observer, pane, now)
 		}
 	}
 	return panes
+}
+
+func (r *retiredPane) judge(observer witness.Observer, pane terminal.Pane, now time.Time) {
+	defer func() { _ = recover() }() // no pane's data may stop a pass; its note is then dropped
+	v := observer.Observe(pane, witness.Known{Named: r.note.Named, Process: r.note.Process})
+	r.alert, r.keep = r.note.Judge(afterlife(v, r.note.Process, r.note.At, modified(r.path)), now)
+	r.dir = v.Dir
 }
 
 // afterlife is given the time of retirement on the watcher's clock, and on tmux's.

@@ -13,6 +13,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+
 	"github.com/spf13/cobra"
 
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
@@ -100,6 +103,15 @@ func serviceKeepsUp() bool {
 	return installed && min(time.Since(written), time.Since(supervisor.LastPass())) < supervisor.TimerPeriod+supervisor.Grace
 }
 
+// namesCaller finds the variables that would make `run` pass for the pane's agent, whose answers are refused.
+func namesCaller(entry string) bool {
+	key, _, _ := strings.Cut(entry, "=")
+	return key == "TMUX_PANE" || slices.ContainsFunc(all.Agents(), func(a agent.Agent) bool {
+		announcing, announces := a.(agent.Announcing)
+		return announces && key == announcing.SessionVariable()
+	})
+}
+
 // ensurePasses starts `run` in the background if nothing else would pass. soon is
 // for orders that cannot wait for a timer's next tick.
 func ensurePasses(s settings.Settings, soon bool) error {
@@ -121,7 +133,7 @@ func ensurePasses(s settings.Settings, soon bool) error {
 	defer log.Close()
 	run := exec.Command(self, "run")
 	run.Stdout, run.Stderr, run.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
-	run.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TMUX_PANE=") })
+	run.Env = slices.DeleteFunc(os.Environ(), namesCaller)
 	if err := run.Start(); err != nil {
 		return fmt.Errorf("the pane is watched, but `run` did not start: %w", err)
 	}

@@ -44,6 +44,8 @@ type Reading struct {
 	CursorInBox bool
 	// Limit is set for Limited, and for Blocked on a usage-limit menu.
 	Limit *Limit
+	// WaitsOut is set for Working, where the agent counts down to its next attempt behind its spinner.
+	WaitsOut *Limit
 	// Inserting means that a Modal agent marks its box as in vim's insert mode.
 	Inserting bool
 	// Interrupted means that a person stopped the last turn, or cancelled the

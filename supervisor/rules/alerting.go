@@ -176,9 +176,7 @@ func (d decision) withExtraNotices(plan Plan) Plan {
 	if d.share() >= 1 && plan.Row != RowSpent && plan.Step != Release {
 		extra = append(extra, d.alert(spent, d.spending()))
 	}
-	if d.seen.Limit != nil && d.fallBack() != nil && d.continuesByItself() && !d.cancellable() {
-		extra = append(extra, noFallback.about(timeKey(d.ledger.Limit.Deadline.ResetsAt), d.seen.Limit.Banner))
-	}
+	extra = append(extra, d.fallbackNotices()...)
 	for _, problem := range d.seen.Project.Problems() {
 		extra = append(extra, confAlert(problem))
 	}

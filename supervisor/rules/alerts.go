@@ -127,7 +127,7 @@ var (
 	endlessLimit = kind{code: "limit", topic: aboutEndless,
 		text: `still limited after a resume: "%s"; the next try is at %s`, advice: "the tries go on, so move the work if it cannot wait"}
 	noFallback = kind{code: "no-fallback", topic: aboutFallback, again: newSubject,
-		text:   `limited: "%s"; there is no fallback, because it may continue by itself and cannot be stopped from doing so`,
+		text:   `limited (%s); there is no fallback, because it may continue by itself and cannot be stopped from doing so`,
 		advice: "it goes on after the reset; to move the work now, stop it in the pane"}
 	limitMenu = kind{code: "limit-menu", topic: aboutLimit, quiet: true, again: newSubject,
 		text: `blocked on the usage-limit menu: "%s"; it will be closed with Escape at %s`}

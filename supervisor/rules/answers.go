@@ -77,6 +77,15 @@ func DialogOf(ledger Ledger, seen Observation) *Dialog {
 	}
 }
 
+// drawnWithin is how long a busy agent may take to draw the dialog that its hook has offered.
+const drawnWithin = 30 * time.Second
+
+// RequestIsOver reports whether a request has outlived its dialog. An agent may not tell its hook of an answer at the keyboard.
+func RequestIsOver(seen Observation, now time.Time) bool {
+	gone := seen.Box != nil && (seen.State == agent.Working || seen.State.Typable())
+	return seen.Request != nil && gone && now.Sub(seen.Request.At) > drawnWithin
+}
+
 // shownDialog names the dialog on the screen. The same words in another pane, or after our next message, are another dialog.
 func shownDialog(ledger Ledger, seen Observation) string {
 	return fingerprint.Of(fmt.Sprint(seen.Pane.ID, seen.Pane.PID, seen.Turn, seen.Dialog.Fingerprint, timeKey(ledger.Delivery.Sent)))

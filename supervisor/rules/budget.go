@@ -52,7 +52,7 @@ func Gauge(ledger Ledger, seen Observation) budget.Gauge {
 	if orders.WeekCap > 0 && ledger.Fallback.Using == firstAgent { // a fallback is on another plan
 		gauges = append(gauges, used.WeekGauge)
 	}
-	hadTurn := seen.State == agent.Idle && !seen.Interrupted && (seen.LastWords != "" || !ledger.Delivery.Sent.IsZero())
+	hadTurn := seen.State == agent.Idle && !seen.Interrupted && !seen.Record.Blank && (seen.LastWords != "" || !ledger.Delivery.Sent.IsZero())
 	for _, gauge := range gauges {
 		neverComing := used.TokensGauge.State == budget.Pending && (hadTurn || ledger.Agent.Process.Remote)
 		if gauge.State == budget.Unmeasurable || neverComing {

@@ -63,6 +63,9 @@ func AgentSays(ledger Ledger, seen Observation, answer message.Answer, now time.
 	return u.ledger, u.events
 }
 
+// OnlyClaims reports whether the agent's `off` is a claim that has yet to be accepted.
+func (l Ledger) OnlyClaims() bool { return l.Orders.Paced() && l.Watch.Label != Info }
+
 // PlanDone takes a pane off the watch for an agent that has run `off`, where nothing is left to check.
 func PlanDone(ledger Ledger, seen Observation, now time.Time) Plan {
 	return announce(RowSaidDone, Release, newDecision(ledger, seen, Policy{}, now).doneAlert())

@@ -59,9 +59,13 @@ type Shift struct {
 // defaultFallbackAfter is about what a handover and the way back cost.
 const defaultFallbackAfter = 30 * time.Minute
 
+func (d decision) fallbackAfter() time.Duration {
+	return *cmp.Or(d.ledger.Orders.FallbackAfter, new(defaultFallbackAfter))
+}
+
 // outOfAction says why the agent cannot work for a long while, if so, and until when.
 func (d decision) outOfAction() (why string, until time.Time) {
-	seen, after := d.seen, *cmp.Or(d.ledger.Orders.FallbackAfter, new(defaultFallbackAfter))
+	seen, after := d.seen, d.fallbackAfter()
 	if seen.State == agent.Blocked && seen.Exhausted {
 		return "its credit or login has run out", d.now.Add(night)
 	}
@@ -115,6 +119,19 @@ func (d decision) cancellable() bool {
 	limit := d.seen.Limit
 	return d.seen.State == agent.Limited && limit.Continues && limit.Cancellable && !d.ledger.Limit.Deadline.Cancelled &&
 		!d.seen.Driven && !d.now.Before(d.seen.Past.WakesAt)
+}
+
+// fallbackNotices says why a fallback that is due does not come.
+func (d decision) fallbackNotices() []Alert {
+	seen := d.seen
+	switch {
+	case len(d.ledger.Orders.Fallbacks) == 0 || !d.keptGoing():
+	case seen.WaitsOut != nil && seen.WaitsOut.ResetsAt.Sub(d.now) > d.fallbackAfter():
+		return []Alert{noFallback.about(timeKey(d.ledger.Turn.Since), "until "+d.clock(seen.WaitsOut.ResetsAt))}
+	case seen.Limit != nil && d.fallBack() != nil && d.continuesByItself() && !d.cancellable():
+		return []Alert{noFallback.about(timeKey(d.ledger.Limit.Deadline.ResetsAt), seen.Limit.Banner)}
+	}
+	return nil
 }
 
 // shift has no handoff, since a limited agent cannot write one.

@@ -162,7 +162,7 @@ func (d decision) handOver(row Row, reason string) Plan {
 	handover := d.ledger.Handover
 	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID})
 	// Between two tasks, the successor begins with the next.
-	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim || d.ledger.Work.Task.Given {
+	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Given {
 		plan.Task = d.task()
 	}
 	return plan
@@ -201,6 +201,8 @@ func (d decision) soon() bool {
 		return false
 	case ledger.Answers.Words != nil || d.seen.Project.Jobs[CheckJob].State == check.Running:
 		return true
+	case d.seen.Request != nil && state != agent.Blocked && d.now.Sub(d.seen.Request.At) < 2*drawnWithin:
+		return true // its dialog is about to be drawn
 	case ledger.Watch.Label != On:
 		return false
 	case d.keptGoing():

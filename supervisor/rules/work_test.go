@@ -124,11 +124,15 @@ func TestTheRowsForWork(t *testing.T) {
 		"a plan":                  {[]given{asks(agent.PlanDialog), offered}, RowBlocked, Nothing},
 		"a trust dialog":          {[]given{asks(agent.OtherDialog), offered}, RowBlocked, Nothing},
 
-		"a short limit":            {[]given{limitedFor(30*time.Minute, agent.Limit{})}, RowLimited, Nothing},
-		"a long limit":             {[]given{limitedFor(hour, agent.Limit{})}, RowFallBack, HandOver},
-		"one that continues":       {[]given{limitedFor(hour, continues)}, RowCancelWait, CancelWait},
-		"and cannot be cancelled":  {[]given{limitedFor(hour, agent.Limit{Continues: true})}, RowLimited, Tell},
-		"or has a wake-up":         {[]given{limitedFor(hour, continues), func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowLimited, Tell},
+		"a short limit":           {[]given{limitedFor(30*time.Minute, agent.Limit{})}, RowLimited, Nothing},
+		"a long limit":            {[]given{limitedFor(hour, agent.Limit{})}, RowFallBack, HandOver},
+		"one that continues":      {[]given{limitedFor(hour, continues)}, RowCancelWait, CancelWait},
+		"and cannot be cancelled": {[]given{limitedFor(hour, agent.Limit{Continues: true})}, RowLimited, Tell},
+		"or has a wake-up":        {[]given{limitedFor(hour, continues), func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowLimited, Tell},
+		"or waits behind its spinner": {
+			[]given{limitedFor(hour, continues), in(agent.Working), func(f *facts) { f.seen.Limit, f.seen.WaitsOut = nil, &agent.Limit{ResetsAt: midnight.Add(hour)} }},
+			RowWorking, Tell,
+		},
 		"a person cancelled it":    {[]given{limitedFor(hour, agent.Limit{}), stopped}, RowInterrupted, Nothing},
 		"every agent is limited":   {[]given{limitedFor(hour, agent.Limit{}), usingFallback(hour)}, RowLimited, Nothing},
 		"no handover is left":      {[]given{limitedFor(hour, agent.Limit{}), func(f *facts) { f.ledger.Handover.Count = 8 }}, RowLimited, Nothing},
@@ -147,6 +151,14 @@ func TestTheRowsForWork(t *testing.T) {
 		if plan := f.decide(midnight); plan.Row != c.row || plan.Step != c.step {
 			t.Errorf("%s: got %s, %s (%s); want %s, %s", name, plan.Row, plan.Step, plan.Reason, c.row, c.step)
 		}
+	}
+}
+
+func TestAPausedGoalGetsItsOwnCommand(t *testing.T) {
+	f := watched(agent.Limited)
+	limited(&f, time.Hour, agent.Limit{ResumeCommand: "/goal resume"})
+	if sent := f.decide(midnight.Add(time.Hour)).Message; sent.Text != "/goal resume" || !sent.IsCommand {
+		t.Errorf("%+v", sent)
 	}
 }
 

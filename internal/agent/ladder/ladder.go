@@ -45,6 +45,7 @@ type Evidence struct {
 	// These go into the agent.Reading as they are.
 	Inserting, Driven                 bool
 	PermissionMode, Progress, Version string
+	WaitsOut                          *agent.Limit
 }
 
 // Ending is how the conversation on screen ends.
@@ -64,7 +65,7 @@ func Failed(message string) Ending { return Ending{Failure: message, Cause: fail
 // Read names the state that the evidence shows.
 func Read(e Evidence, s screen.Screen, now time.Time) agent.Reading {
 	r := agent.Reading{Inserting: e.Inserting, Driven: e.Driven, PermissionMode: e.PermissionMode, Progress: e.Progress, Version: e.Version}
-	r.CursorInBox = e.Box != nil && e.Box.HasCursor(s)
+	r.CursorInBox, r.WaitsOut = e.Box != nil && e.Box.HasCursor(s), e.WaitsOut
 	// A live agent keeps the cursor in its box, or hides it. One that shows
 	// anywhere else belongs to whatever took the terminal after the agent.
 	abandoned := e.Box != nil && !r.CursorInBox && s.Cursor != nil && s.Cursor.Visible

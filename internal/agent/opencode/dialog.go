@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -88,11 +89,8 @@ func (m modal) limit(lines []screen.Line, now time.Time) *agent.Limit {
 	limit.ResetsAt, _ = failure.ResetTime(limit.Banner, now)
 	lowest := lowestBar(lines)
 	for _, line := range lines[max(lowest, m.row):] {
-		if _, wait, retries := strings.Cut(line.Text, "[retrying"); retries {
-			limit.Continues = true
-			if wait, _, _ = strings.Cut(wait, "attempt"); limit.ResetsAt.IsZero() {
-				limit.ResetsAt, _ = failure.ResetTime("resets"+strings.ReplaceAll(wait, "~", ""), now)
-			}
+		if strings.Contains(line.Text, "[retrying") {
+			limit.Continues, limit.ResetsAt = true, cmp.Or(limit.ResetsAt, retryAt([]screen.Line{line}, now))
 		}
 	}
 	return limit

@@ -72,6 +72,9 @@ func readFrame(s screen.Screen, f frame, now time.Time) ladder.Evidence {
 	if f.busy() {
 		e.Dialog = c.inlinePermission()
 	}
+	if at := retryAt(s.Lines[f.rule:], now); e.Working != "" && !at.IsZero() {
+		e.WaitsOut = &agent.Limit{Banner: e.Working, ResetsAt: at, Continues: true}
+	}
 	switch {
 	case e.Working != "":
 	case !f.hints() && f.sidebarBeside(s.Lines):
@@ -98,6 +101,17 @@ func readFrame(s screen.Screen, f frame, now time.Time) ladder.Evidence {
 }
 
 const noProvider = "No provider selected"
+
+// retryAt reads the footer's countdown to the next attempt. It is zero if there is none.
+func retryAt(footer []screen.Line, now time.Time) (at time.Time) {
+	for _, line := range footer {
+		if _, wait, retries := strings.Cut(line.Text, "retrying"); retries {
+			wait, _, _ = strings.Cut(wait, "attempt")
+			at, _ = failure.ResetTime("resets"+strings.ReplaceAll(wait, "~", ""), now)
+		}
+	}
+	return at
+}
 
 // working gives the evidence that a turn is running, or "".
 func working(f frame, c conversation) string {

@@ -49,5 +49,6 @@ func TestABudgetThatCannotBeMeasuredIsRefused(t *testing.T) {
 	w.open(cue{NoRecords: true})
 	p := w.Watched()
 	w.refused(1, "cannot be measured", "on", p.ID, "--budget", "20M")
+	w.refused(1, "hook install --usage", "start", "--agent", "claude", "--week-cap", "60%", w.Agent)
 	w.refused(1, "reports no cost", "start", "--agent", "codex", "--budget", "15usd", w.Agent)
 }

@@ -72,7 +72,7 @@ func TestNoKeyStandsInWhatTmuxKeeps(t *testing.T) {
 	w := newWorld(t)
 	w.Set("ANTHROPIC_API_KEY="+key, "HTTPS_PROXY=http://proxy.test:3128")
 	settings := `{"env":{"ANTHROPIC_AUTH_TOKEN":"` + key + `"}}`
-	w.Run("start", "--agent", "claude", "--revive", w.Agent, "--settings", settings)
+	w.Run("start", "--agent", "claude", "--revive", "env", "OPENAI_API_KEY="+key, w.Agent, "--settings", settings)
 	old := w.theWatched()
 	old.Play(cue{Say: "Half done."})
 	printed := w.Run("handover", "--wake", old.ID)

@@ -13,7 +13,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
-	"github.com/practice-watch/practice-watch/supervisor"
 )
 
 const (
@@ -80,7 +79,7 @@ func TestAListIsFinishedAcrossAFalseDone(t *testing.T) {
 		t.Errorf("the dry run gave %+v", e)
 	}
 	w.passUntilMessages(p, 1)
-	if e := w.Pass()[p.ID]; e.Task == nil || *e.Task != (supervisor.Task{Title: "Make one", Number: 1, Total: 3, Since: e.Task.Since}) {
+	if e := w.Pass()[p.ID]; e.Task == nil || e.Task.Title != "Make one" || e.Task.Number != 1 || e.Task.Total != 3 {
 		t.Errorf("the task is %+v", e.Task)
 	}
 	w.passUntilOff(p)

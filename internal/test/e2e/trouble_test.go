@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -69,4 +70,16 @@ func TestOnDoesNotRepeatMail(t *testing.T) {
 	w.Run("off", p.ID)
 	w.Run("on", p.ID, "--agent", "claude")
 	w.pass(p, "idle none")
+}
+
+func TestARefusedSendLogsNothingTwice(t *testing.T) {
+	w := newWorld(t)
+	p := w.Watched()
+	p.Play(cue{Draft: "half a thought"})
+	for range 3 {
+		w.refused(1, "draft", "send", p.ID, "hello")
+	}
+	if n := strings.Count(w.history(), `"state":"draft"`); n != 1 {
+		t.Errorf("the draft was logged %d times", n)
+	}
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -81,4 +82,15 @@ func removeUsage(doc *document) bool {
 		setText(command, own)
 	}
 	return piped
+}
+
+// LacksUsage reports whether the agent tells its cost only to a status line, and the usage hook is not in that.
+func (t Target) LacksUsage() bool {
+	program, err := Program()
+	if !t.HasStatusLine() || err != nil {
+		return false
+	}
+	without, plainErr := t.Install(program)
+	with, usageErr := t.InstallWithUsage(program)
+	return plainErr == nil && usageErr == nil && !bytes.Equal(with.After, without.After)
 }
