@@ -88,8 +88,8 @@ func (w *Watcher) Stay(ctx context.Context, report func(Result), warn func(error
 		if first {
 			defer listen(ctx, warn)()
 		}
-		if needed && leave.Before(next) {
-			next = leave
+		if needed {
+			next = result.due(leave) // for a pass that began between ticks, that is after end
 		}
 		if !w.wait(ctx, next, changed, func() {}) {
 			return nil
