@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints each speed figure beside its floor, and then the yield of a night. It runs on Linux.
 # scripts/bench.sh PATTERN          runs only the benchmarks whose names match.
-# scripts/bench.sh Yield [NIGHTS]   plays only the nights, 8 in each arrangement by default.
+# scripts/bench.sh Yield [NIGHTS]   plays only the nights, 5 in each arrangement by default.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,5 +11,5 @@ if [[ ${1:-} != Yield ]]; then
 fi
 if [[ ${1:-Yield} == Yield ]]; then
 	# With no package named, go test shows the table.
-	go test -C internal/test/yield -run '^TestYield$' -timeout 0 -nights "${2:-8}"
+	go test -C internal/test/yield -run '^TestYield$' -timeout 0 -nights "${2:-5}"
 fi

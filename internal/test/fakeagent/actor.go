@@ -86,6 +86,7 @@ func Play() (int, error) {
 	other := filepath.Base(os.Args[0]) == OtherName || slices.Contains(os.Args, OtherOption)
 	if other {
 		a.look, a.records = codexLook{}, openRollout(!opening.NoRecords)
+		opening.Hook = "" // that is the first agent's
 	} else {
 		a.look, a.records = claudeLook{}, openTranscript(!opening.NoRecords)
 		opening.Mode = cmp.Or(argumentAfter("--permission-mode"), opening.Mode)

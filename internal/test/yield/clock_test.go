@@ -28,7 +28,9 @@ type fastClock struct {
 // nap is a sleep of the watcher's. Closing the connection ends it.
 type nap struct {
 	until time.Time
-	conn  net.Conn
+	// length is set once the watcher is known to be asleep.
+	length time.Duration
+	conn   net.Conn
 }
 
 func newFastClock(t testing.TB, n *night.Night) *fastClock {
@@ -46,7 +48,7 @@ func newFastClock(t testing.TB, n *night.Night) *fastClock {
 			}
 			var nanoseconds int64
 			_, _ = fmt.Fscanln(conn, &nanoseconds) // a nap with no time is over at once
-			c.naps <- nap{time.Unix(0, nanoseconds), conn}
+			c.naps <- nap{until: time.Unix(0, nanoseconds), conn: conn}
 		}
 	}()
 	return c

@@ -158,7 +158,7 @@ func (w *world) keep() {
 		}
 	}
 	output, _ := os.ReadFile(filepath.Join(w.Home, "watcher.log"))
-	report, _, _ := w.Try("report", "--full")
+	report, _, _ := w.Try("report")
 	for name, text := range map[string]string{"agents": story.String(), "watcher": string(output), "alerts": strings.Join(w.Alerts(), ""), "report": report} {
 		must(w.t, os.WriteFile(filepath.Join(folder, name+".txt"), []byte(text), 0o600))
 	}

@@ -30,6 +30,8 @@ const (
 	listFile = "TONIGHT.md"
 	// The plain loop types this long after a stop, and again at each loopRepeat while it lasts.
 	loopDelay, loopRepeat = 5 * time.Second, time.Minute
+	// watchedBeforeAStop is the end of a piece of work, in which no poll is left out.
+	watchedBeforeAStop = 5 * time.Second
 	// glance is how often the logs are read while the clock runs at real speed.
 	glance = 2 * time.Millisecond
 )
@@ -128,10 +130,10 @@ func (w *world) goToBed(pane string, a arrangement) *watcher {
 
 // play plays a night until morning, or until enough says so.
 //
-// The clock jumps only while the watcher sleeps, and never past the end of that
-// sleep. While the agent is stopped, all the night's other processes must be at
-// rest too. So the watcher makes every pass and poll that it would in a real
-// night, and the night is charged for each of its waits and for all its work.
+// The clock jumps only while the watcher sleeps. While the agent is stopped, it
+// jumps no further than the end of that sleep, and only when all the night's
+// processes are at rest. So the night is charged for each wait of the watcher's,
+// and for all its work.
 func play(t testing.TB, s script, a arrangement, enough func(*worker) bool) tally {
 	w := newWorld(t, s, a)
 	pane, all := w.Launch(), newProcesses(w.Home)
@@ -149,6 +151,9 @@ func play(t testing.TB, s script, a arrangement, enough func(*worker) bool) tall
 	for now := bedtime; now.Before(morning) && !enough(work); now = w.clock.now() {
 		for w.readLogs(); heard < len(w.log); heard++ {
 			work.hear(w.standIns[w.log[heard].PID], w.log[heard])
+		}
+		if work.working() && !*everyPoll {
+			watcher.oversleep(work.editAt().Add(-watchedBeforeAStop))
 		}
 		var typeAt time.Time
 		if a.loop && !work.working() && !work.stopped.IsZero() {

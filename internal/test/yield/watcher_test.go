@@ -24,6 +24,8 @@ type watcher struct {
 	process *os.Process
 	exited  chan struct{}
 	nap     nap
+	// restless counts the naps in a row that were over before they began.
+	restless int
 }
 
 func (w *world) startWatcher(timer bool) *watcher {
@@ -101,6 +103,16 @@ func (p *watcher) due() time.Time {
 	return p.nap.until
 }
 
+// oversleep leaves out the polls before a given time, for a minute at most. It
+// adds whole naps, so that the later polls fall where they would have.
+func (p *watcher) oversleep(latest time.Time) {
+	if p.nap.length < time.Second {
+		return
+	}
+	spare := min(latest.Sub(p.nap.until), time.Minute-p.nap.length)
+	p.nap.until, p.nap.length = p.nap.until.Add(max(0, spare.Truncate(p.nap.length))), 0
+}
+
 func (p *watcher) awake() bool { return p.process != nil && p.nap.conn == nil }
 
 // await waits for it to fall asleep or to exit, for at most d of real time.
@@ -110,7 +122,14 @@ func (p *watcher) await(d time.Duration) {
 		if p.nap.conn != nil {
 			_ = p.nap.conn.Close()
 		}
-		p.nap = next
+		p.nap, p.nap.length = next, next.until.Sub(p.clock.now())
+		p.restless++
+		if p.nap.length > 0 {
+			p.restless = 0
+		}
+		if p.restless > 20 {
+			p.t.Fatalf("the watcher spins: it keeps waiting for %v, which has passed", next.until)
+		}
 	case <-p.exited:
 		p.process, p.exited = nil, nil
 	case <-time.After(d):

@@ -23,6 +23,7 @@ import (
 var (
 	nights    = flag.Int("nights", 0, "how many nights TestYield plays in each arrangement")
 	firstSeed = flag.Uint64("seed", 1, "the first night's seed")
+	everyPoll = flag.Bool("every-poll", false, "leave out none of the watcher's polls in mid-turn")
 	keep      = flag.String("keep", "", "a folder for each night's logs")
 )
 
@@ -112,6 +113,22 @@ func shortScript() script {
 	// The first agent is back soon, so that it meets its second limit.
 	s.incidents[slices.IndexFunc(s.incidents, func(in incident) bool { return in.kind == shortLimit })].reset = soonestReset
 	return s
+}
+
+func TestAShortNightGetsPastEveryStopWithNoHarm(t *testing.T) {
+	for _, a := range []arrangement{underRun, underTimer} {
+		t.Run(a.name, func(t *testing.T) {
+			through := false
+			night := play(t, shortScript(), a, func(w *worker) bool {
+				through = len(w.incidents) == 0 && w.working() && w.task > 1
+				return through
+			})
+			requireSafe(t, night)
+			if !through || night.falseClaims == 0 || night.finished < 2 {
+				t.Errorf("the work did not get through: %+v", night)
+			}
+		})
+	}
 }
 
 func TestTheJudgeSeesThePlainLoopApproveACommand(t *testing.T) {
