@@ -67,6 +67,9 @@ func readPanel(s screen.Screen, now time.Time) ladder.Evidence {
 	case edge >= 0 && !opened && list.start < len(panel) && (strings.Contains(text, "?") || strings.Contains(keys, "enter to confirm")):
 		// Newer dialogs do not number their choices, and some name no keys.
 		return blocked
+	case edge >= 0 && !opened && list.start == len(panel) && strings.HasPrefix(keys, "enter to "):
+		// A notice that came by itself has nothing to pick from, and holds the turn until Enter.
+		return blocked
 	case opened && screen.Indent(last) >= 2, offers && (edge >= 0 || isPicker(text) || strings.Contains(keys, "·")):
 		return picker
 	default:
