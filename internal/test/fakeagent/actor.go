@@ -1,6 +1,7 @@
 package fakeagent
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -35,6 +36,7 @@ type actor struct {
 	// box is the input, and shown is the same with long pastes folded.
 	box, shown string
 	pastes     int
+	tokens     int
 	turnEnds   <-chan time.Time
 	prompt     string
 	turn       Turn
@@ -92,7 +94,8 @@ func Play() (int, error) {
 		opening.Mode = cmp.Or(argumentAfter("--permission-mode"), opening.Mode)
 	}
 	dir, _ := os.Getwd()
-	a.enterInLog(Entry{What: Started, Argv: os.Args, Dir: dir})
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
+	a.enterInLog(Entry{What: Started, Argv: os.Args, Dir: dir, Confined: bytes.Contains(status, []byte("NoNewPrivs:\t1"))})
 	a.play(opening)
 
 	_ = os.Remove(stage.path(".sock"))
@@ -209,7 +212,7 @@ func (a *actor) note(what Happening, text string) { a.enterInLog(Entry{What: wha
 
 func (a *actor) enterInLog(e Entry) {
 	e.At, e.Real, e.PID, e.Scene, e.Box = clock.Now(), time.Now(), os.Getpid(), a.scene, a.box[:min(len(a.box), 2000)]
-	e.Squeezed = a.fitted && a.scrolls()
+	e.Squeezed, e.Tokens = a.fitted && a.scrolls(), a.tokens
 	_ = a.log.Encode(e) // a log that cannot be written shows as a test that fails
 }
 

@@ -66,7 +66,7 @@ type hookOutput struct {
 func (a *actor) ask() {
 	r := newRequest(a.scene, a.about)
 	a.request = r
-	a.records.call(r, a.habits.Context)
+	a.call(r)
 	if a.habits.Hook == "" {
 		return
 	}

@@ -117,9 +117,10 @@ type Happening string
 
 // The happenings.
 const (
-	Started   Happening = "started"   // Argv and Dir are set
+	Started   Happening = "started"   // Argv, Dir and Confined are set
 	Received  Happening = "received"  // Text is raw bytes from the terminal
 	Submitted Happening = "submitted" // Text is the message
+	Prompted  Happening = "prompted"  // a cue began a turn, as a person would
 	Answered  Happening = "answered"  // a key chose a row of a dialog or menu
 	Escaped   Happening = "escaped"   // Escape closed one
 	Allowed   Happening = "allowed"   // the hook allowed the dialog about Text; Detail is a question's answer
@@ -147,6 +148,10 @@ type Entry struct {
 	Cue    Cue       `json:"cue,omitzero"`
 	// Squeezed means that the last paste was all in view, and has scrolled since.
 	Squeezed bool `json:"squeezed,omitempty"`
+	// Confined means that it can gain no privileges, as under setpriv --no-new-privs.
+	Confined bool `json:"confined,omitempty"`
+	// Tokens is what this process's responses have used so far.
+	Tokens int `json:"tokens,omitempty"`
 }
 
 // Stage is the rehearsal agent in one pane, seen from outside.

@@ -21,6 +21,9 @@ func (a *actor) beginTurn(prompt, shown string) {
 	a.scene, a.prompt, a.turn = Working, prompt, Turn{}
 	a.talk = append(a.talk[max(0, len(a.talk)-100):], a.look.prompt(shown)...)
 	a.records.prompt(prompt)
+	if prompt == personsPrompt {
+		a.note(Prompted, prompt)
+	}
 }
 
 // takeMessage begins a turn that ends by itself, unless the agent is Patient.
@@ -59,7 +62,7 @@ func (a *actor) work() {
 // run starts a shell command as a tool call, and calls done once it has exited.
 func (a *actor) run(command string, done func()) {
 	call := newRequest(Dialog, command)
-	a.records.call(call, a.habits.Context)
+	a.call(call)
 	cmd := exec.Command("sh", "-c", command)
 	cmd.WaitDelay = time.Second // what it leaves behind may hold its output open
 	go func() {
@@ -74,10 +77,15 @@ func (a *actor) run(command string, done func()) {
 	}()
 }
 
+func (a *actor) call(r *request) {
+	a.records.call(r, a.habits.Context)
+	a.tokens += a.habits.Context + outputTokens
+}
+
 func (a *actor) tool(command, output string) {
 	call := newRequest(Dialog, command)
 	a.talk = append(a.talk, a.look.tool(command, output)...)
-	a.records.call(call, a.habits.Context)
+	a.call(call)
 	a.records.result(call, output, false)
 }
 
@@ -108,6 +116,7 @@ func AsksForHandoff(prompt string) bool {
 func (a *actor) endTurn(reply string) {
 	if reply != "" {
 		a.talk = append(a.talk, a.look.reply(reply)...)
+		a.tokens += a.habits.Context + outputTokens
 	}
 	a.records.reply(reply, a.habits.Context)
 	a.scene, a.turnEnds, a.request = Idle, nil, nil
