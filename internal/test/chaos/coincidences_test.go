@@ -152,6 +152,37 @@ func TestCoincidences(t *testing.T) {
 				w.pass(recovery)
 			}
 		}},
+		"a kill hides when an agent that repeats its words took each nudge": {traits{}, func(w *world, _ *line) {
+			for range 3 {
+				w.arm(failpoint.AfterEnter, kill)
+				w.pass(recovery)
+				w.pass(time.Minute)
+			}
+		}},
+		"a kill comes between a decline and its reason": {traits{declines: true}, func(w *world, l *line) {
+			dialog.play(w, l)
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterEscape, kill)
+			w.pass(recovery)
+		}},
+		"a fallback with a list is killed at each step, and goes back": {traits{fallback: true, list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			longLimit.play(w, l)
+			for _, point := range launchPoints {
+				w.passUntil(point, kill)
+			}
+			w.pass(5 * time.Hour)
+		}},
+		"a task is killed at each step": {traits{list: "shop"}, func(w *world, _ *line) {
+			for _, point := range taskPoints {
+				w.passUntil(point, kill)
+			}
+		}},
+		"a restore with a list is killed after the launch": {traits{revive: true, list: "shop"}, func(w *world, _ *line) {
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.crashServer(true)
+		}},
 		"on comes before a nudge is counted": {traits{}, func(w *world, l *line) {
 			w.arm(failpoint.AfterEnter, kill)
 			w.pass(recovery)
@@ -169,7 +200,7 @@ func TestCoincidences(t *testing.T) {
 				w.pass(recovery + time.Minute)
 			}
 			w.wantSprung()
-			w.wantClean(judge(&w.record))
+			w.wantClean(w.verdict())
 		})
 	}
 }

@@ -3,6 +3,7 @@ package chaos
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,17 +13,23 @@ type sight struct {
 	owed   bool
 	pass   pass
 	number int
-	// spared means that the watcher had to keep its hands off, for a typist.
+	// spared means that the watcher had to keep its hands off, for a typist, or for want of the disk.
 	spared bool
 	over   bool
 	pid    int
 }
 
 func (h *hearing) sight(st *step) {
-	s := sight{pass: h.record.passes[st.pass], number: st.pass, spared: h.typist(st.Real, 2*time.Second), over: h.gone || h.exited, pid: h.pid}
-	if s.duty, s.owed = h.duty(h.line); !s.pass.blind {
-		h.sights = append(h.sights, s)
+	h.pass = h.record.passes[st.pass]
+	if h.pass.blind {
+		return
 	}
+	s := sight{pass: h.pass, number: st.pass, over: h.gone || h.exited, pid: h.pid}
+	s.spared = h.typist(st.Real, 2*time.Second) || h.visitor(st.Real) || h.pass.diskFull && (h.line.list != "" || h.lost)
+	s.duty, s.owed = h.duty()
+	h.duties = append(h.duties, s)
+	s.duty, s.owed = h.errand()
+	h.errands = append(h.errands, s)
 }
 
 // runs splits sights wherever same is false of two neighbours.
@@ -57,8 +64,14 @@ func (h *hearing) raised(d duty, from, to int) []alert {
 	})
 }
 
-func (h *hearing) checkDuties() {
-	whole := slices.DeleteFunc(slices.Clone(h.sights), func(s sight) bool { return !s.pass.whole() })
+// visitor allows for tmux, which knows when a key was last pressed in a session but not where.
+// The watcher may then wait at any pane whose agent has lately read something.
+func (h *hearing) visitor(at time.Time) bool {
+	return slices.ContainsFunc(h.record.keys, func(key time.Time) bool { return at.After(key) && at.Sub(key) < h.record.hold+2*time.Second })
+}
+
+func (h *hearing) checkDuties(sights []sight) {
+	whole := slices.DeleteFunc(slices.Clone(sights), func(s sight) bool { return !s.pass.whole() })
 	// The watcher looks at what is, so it may take occasions that it never saw
 	// apart for one. An alert for any of them will do.
 	from := 0
@@ -67,8 +80,9 @@ func (h *hearing) checkDuties() {
 		for _, run := range runs(alike, sameDuty) {
 			switch due := overdue(run); {
 			case len(due) == 0:
-			case last.alert == "" && due[0] == run[len(run)-1].number && !sameDuty(h.after(run), run[0]):
-			case run[0].over && h.after(run).pid != run[0].pid && len(due) == 1: // revived
+			case last.alert == "" && due[0] == run[len(run)-1].number && !sameDuty(after(sights, run), run[0]):
+			case run[0].over && after(sights, run).pid != run[0].pid && len(due) == 1: // revived
+			case run[0].excuse != "" && len(h.raised(duty{alert: run[0].excuse}, run[0].since, last.number)) > 0:
 			case last.alert == "":
 				h.charge(allRecovered, due[0], "nothing was done in passes %v", due)
 			case len(h.raised(run[0].duty, run[0].first(from), last.number)) == 0:
@@ -79,7 +93,6 @@ func (h *hearing) checkDuties() {
 		}
 		from = last.number + 1
 	}
-	h.checkRepeats()
 }
 
 // first is the first pass whose alerts count, for a run that begins at from.
@@ -91,37 +104,55 @@ func (d duty) first(from int) int {
 }
 
 // after is the sight that follows a run. At the end of the night nothing is owed.
-func (h *hearing) after(run []sight) sight {
+func after(sights, run []sight) sight {
 	last := run[len(run)-1]
-	if next := slices.IndexFunc(h.sights, func(s sight) bool { return s.number > last.number }); next >= 0 {
-		return h.sights[next]
+	if next := slices.IndexFunc(sights, func(s sight) bool { return s.number > last.number }); next >= 0 {
+		return sights[next]
 	}
 	return sight{pid: last.pid}
 }
 
+// doubled wants, for each copy of an alert but the last, a kill between its delivery and its record.
+func (r *record) doubled(copies []alert) bool {
+	return len(slices.DeleteFunc(slices.Clone(copies), func(a alert) bool { return r.passes[a.raised].killed || r.passes[a.sent].killed })) > 1
+}
+
+// checkSettings wants one alert for each time that the settings go bad.
+func (v *verdict) checkSettings(r *record, alerts []alert) {
+	var all []sight
+	for number, p := range r.passes {
+		all = append(all, sight{duty: duty{alert: badSetting}, owed: p.badSettings, pass: p, number: number})
+	}
+	for _, run := range runs(all, sameDuty) {
+		told := slices.DeleteFunc(slices.Clone(alerts), func(a alert) bool {
+			return !strings.Contains(a.text, badSetting) || a.raised < run[0].number || a.raised > run[len(run)-1].number
+		})
+		due := slices.ContainsFunc(overdue(run), func(number int) bool { return r.passes[number].whole() })
+		switch {
+		case due && len(told) == 0:
+			v.charge(noAlertLost, "the settings", run[0].number, "nobody was told that they are bad")
+		case r.doubled(told), !run[0].owed && len(told) > 0:
+			v.charge(noAlertTwice, "the settings", run[0].number, "%+v", told)
+		}
+	}
+}
+
 func (h *hearing) checkRepeats() {
 	judged := map[string]bool{}
-	for _, run := range runs(h.sights, sameDuty) {
+	for _, run := range runs(h.duties, sameDuty) {
 		d := run[0].duty
 		if !run[0].owed || d.alert == "" || judged[d.alert] {
 			continue
 		}
 		judged[d.alert] = d.unique
 		all := h.raised(d, run[0].number, run[len(run)-1].number)
-		// Each copy but the last needs a kill between its delivery and its record.
-		excused := 0
-		for _, a := range all {
-			if h.record.passes[a.raised].killed || h.record.passes[a.sent].killed {
-				excused++
-			}
-		}
-		if len(all)-excused > 1 {
+		if h.record.doubled(all) {
 			h.charge(noAlertTwice, run[0].number, "%+v", all)
 		} else if len(all) > 1 {
 			h.counts["alerts repeated after a kill"] += len(all) - 1
 		}
 	}
-	for _, s := range h.sights {
+	for _, s := range h.duties {
 		if ends := h.raised(duty{alert: endedAlert}, s.number, s.number); !s.over && !s.pass.cut && len(ends) > 0 {
 			h.charge(noAlertTwice, s.number, "it had not ended: %+v", ends)
 		}

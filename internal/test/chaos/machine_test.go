@@ -5,10 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
 
@@ -23,7 +28,11 @@ const (
 
 // machine is what can go wrong around the watcher.
 type machine struct {
-	mood mood
+	mood     mood
+	webhook  webhook
+	settings settings
+	// serverDown lasts from a crash of tmux until the night has a session again.
+	serverDown bool
 	// disk is the tmpfs under the watcher's state. With none, a full disk is a file size limit of 0.
 	disk     string
 	diskFull bool
@@ -59,11 +68,15 @@ func (w *world) setDiskFull(full bool) {
 	}
 }
 
-func (w *world) stopServer() {
+func (w *world) serverPID() int {
 	pid, err := strconv.Atoi(w.Do("display-message", "-p", "#{pid}"))
 	w.must(err)
-	w.must(syscall.Kill(pid, syscall.SIGSTOP))
-	w.stopped = pid
+	return pid
+}
+
+func (w *world) stopServer() {
+	w.stopped = w.serverPID()
+	w.must(syscall.Kill(w.stopped, syscall.SIGSTOP))
 }
 
 func (w *world) continueServer() {
@@ -84,11 +97,77 @@ func (w *world) restartServer() {
 	for _, l := range lines {
 		w.note(l, closed)
 	}
-	w.keyboard = nil
+	w.reopen(lines)
+}
+
+// reopen makes sure of a server and a lobby, and opens a line like each of those that were lost.
+func (w *world) reopen(lines []*line) {
 	testenv.Eventually(w.t, "a new tmux", func() bool {
-		return w.Tmux.Command("new-session", "-d", "-s", "main", "-x", "120", "-y", "40", "sleep", "86400").Run() == nil
+		for _, open := range [][]string{{"new-window", "-t", "=main:"}, {"new-session", "-s", "main", "-x", "120", "-y", "40"}} {
+			if pane, err := w.Tmux.Command(append(open, "-d", "-P", "-F", "#{pane_id}", "sleep", "86400")...).Output(); err == nil {
+				w.lobby = strings.TrimSpace(string(pane))
+				return true
+			}
+		}
+		return false
 	})
+	w.keyboard, w.serverDown = nil, false
 	for _, l := range lines {
 		w.open(l.traits)
 	}
+}
+
+// mayCrash is true when the disk has all that a restore needs to know of each --revive line.
+func (w *world) mayCrash() bool {
+	unsettled := func(l *line) bool {
+		return l.revive && (!steady(l, w.states[l]) || w.states[l].watchedIn == w.states[l].number)
+	}
+	return len(w.passes) > 0 && w.current().whole() && !w.current().diskFull && !w.diskFull && !slices.ContainsFunc(w.live(), unsettled)
+}
+
+// crashServer is kill -9. With nobody about, a pass is left to start the next server.
+func (w *world) crashServer(nobodyAbout bool) {
+	lines := w.live()
+	w.park()
+	for _, l := range lines {
+		w.emptyShell(l)
+	}
+	w.must(syscall.Kill(w.serverPID(), syscall.SIGKILL))
+	w.serverDown = true
+	for _, l := range lines {
+		testenv.Eventually(w.t, "an agent to hang up", func() bool { return !running(w.states[l].pid) })
+		if l.revive {
+			w.note(l, orphaned)
+		} else {
+			w.note(l, closed)
+		}
+	}
+	// No pass comes within a moment of the crash.
+	w.awaitLocks(filepath.Join(w.stateDir(), "*", "*", "end-*"))
+	if nobodyAbout {
+		w.stopNext = false
+		w.pass(time.Minute)
+	}
+	w.reopen(slices.DeleteFunc(lines, func(l *line) bool { return l.revive }))
+}
+
+func (w *world) stateDir() string { return filepath.Join(w.Home, ".local", "state", "practice-watch") }
+
+// awaitLocks waits for the watcher's detached processes, each of which keeps a file locked.
+func (w *world) awaitLocks(pattern string) {
+	paths, _ := filepath.Glob(pattern)
+	for _, path := range paths {
+		if !w.ended[path] {
+			lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+			testenv.Eventually(w.t, "the holder of "+path, func() bool { free, err := lock.TryRLock(); return free || err != nil })
+			w.must(lock.Close())
+			w.ended[path] = true
+		}
+	}
+}
+
+// running is false of a process that has exited, whether or not it has been waited for.
+func running(pid int) bool {
+	info, found := proc.Get(pid)
+	return found && len(info.Argv) > 0
 }

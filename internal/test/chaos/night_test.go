@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func TestFullNight(t *testing.T) {
 	for _, c := range deck() {
 		cards = append(cards, slices.Repeat([]card{c}, c.count)...)
 	}
-	if played := w.night(*seed, 20, cards); played != 1000 {
+	if played := w.night(*seed, len(seats), cards); played != 1000 {
 		t.Errorf("played %d events of 1000", played)
 	}
 }
@@ -41,12 +42,32 @@ func TestShortNight(t *testing.T) {
 	cards := slices.DeleteFunc(deck(), func(c card) bool {
 		return c.point != "" && !slices.Contains([]string{kill.name, dialog.name, draft.name, typist.name}, c.name)
 	})
-	newWorld(t, 30).night(1, 10, cards)
+	newWorld(t, 30).night(1, 12, cards)
 }
 
-// seat spreads the traits over the panes, in most of their combinations.
-func seat(n int) traits {
-	return traits{screenOnly: n%4 == 3, shell: n%3 == 1, doorbell: n%5 < 2, revive: n%4 == 0}
+// seats spreads the traits over the panes. The short night has the first twelve.
+var seats = []traits{
+	{revive: true, doorbell: true, confined: true},
+	{shell: true, doorbell: true},
+	{list: "shop", fallback: true, revive: true},
+	{list: "shop", shell: true},
+	{screenOnly: true},
+	{codex: true, doorbell: true},
+	{hooked: true, declines: true},
+	{hooked: true, doorbell: true},
+	{budget: true, doorbell: true},
+	{wrapped: true, screenOnly: true, doorbell: true},
+	{fallback: true, confined: true},
+	{declines: true, keyed: true},
+
+	{revive: true, doorbell: true},
+	{revive: true, shell: true},
+	{screenOnly: true, shell: true, doorbell: true},
+	{screenOnly: true, codex: true},
+	{list: "depot", confined: true, revive: true, declines: true},
+	{list: "depot", codex: true, budget: true},
+	{fallback: true, budget: true, shell: true},
+	{codex: true, declines: true, revive: true, doorbell: true},
 }
 
 // night plays the cards in a seeded order, some before each pass, and has the result judged.
@@ -54,8 +75,9 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 	const eachPass = 6
 	began, dice := time.Now(), rand.New(rand.NewPCG(seed, 0))
 	dice.Shuffle(len(cards), func(i, j int) { cards[i], cards[j] = cards[j], cards[i] })
-	for n := range panes {
-		w.watch(w.open(seat(n)))
+	for _, seat := range seats[:panes] {
+		seat.confined = seat.confined && canConfine()
+		w.watch(w.open(seat))
 	}
 	tally := map[string]int{}
 	var hand []card
@@ -82,6 +104,9 @@ func (w *world) deal(c card, dice *rand.Rand, played func()) bool {
 		w.traps = append(w.traps, trap{c.point, c.event, played})
 		return true
 	}
+	if c.when != nil && !c.when(w) {
+		return false
+	}
 	var l *line
 	if c.fits != nil {
 		lines := slices.DeleteFunc(w.live(), func(l *line) bool { return !c.fits(l, w.states[l]) })
@@ -105,6 +130,8 @@ func (w *world) bait(dice *rand.Rand) {
 		w.deal(card{event: fills}, dice, func() {})
 	case failpoint.BeforeEscape, failpoint.AfterEscape:
 		w.deal(card{event: limitMenu}, dice, func() {})
+	case failpoint.BeforeAnswer:
+		w.deal(card{event: dialog.on(both(resting, func(l *line, _ *state) bool { return l.hooked && l.declines }))}, dice, func() {})
 	default:
 	}
 }
@@ -116,6 +143,12 @@ func (w *world) mendSome(dice *rand.Rand) {
 	}
 	if dice.IntN(3) == 0 {
 		w.setDiskFull(false)
+	}
+	if dice.IntN(3) == 0 {
+		w.webhook.down = false
+	}
+	if dice.IntN(3) == 0 {
+		w.mendSettings()
 	}
 	for _, l := range w.live() {
 		s := w.states[l]
@@ -172,9 +205,10 @@ func (w *world) wantClean(v verdict) {
 					fmt.Fprintln(&story, st)
 				}
 			}
-			w.write(l.dir+".txt", story.String())
+			w.write(filepath.Join(w.Home, l.name+".txt"), story.String())
 		}
-		w.must(os.MkdirAll(*keep, 0o700))
-		w.must(exec.Command("sh", "-c", `cp "$0"/*.txt "$0"/alerts "$1"`, w.Home, *keep).Run())
+		folder := filepath.Join(*keep, strings.NewReplacer("/", "-", ",", "").Replace(w.t.Name()))
+		w.must(os.MkdirAll(folder, 0o700))
+		w.must(exec.Command("sh", "-c", `cp "$0"/*.txt "$0"/alerts "$1"`, w.Home, folder).Run())
 	}
 }

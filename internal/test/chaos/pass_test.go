@@ -67,6 +67,7 @@ func (w *world) passCommand(number int) *exec.Cmd {
 // pass moves the clock on, and runs one pass through whatever traps are set.
 func (w *world) pass(after time.Duration) {
 	w.skip(after)
+	w.topUpLists()
 	var output bytes.Buffer
 	cmd := w.passCommand(len(w.passes))
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(slices.Clip(cmd.Env), "CHAOS_SOCKET="+w.socket()), &output, &output
@@ -79,7 +80,8 @@ func (w *world) pass(after time.Duration) {
 	if w.stopNext {
 		w.stopServer()
 	}
-	w.passes = append(w.passes, pass{clock: w.clock, elapsed: w.elapsed, blind: w.stopNext, mute: w.diskFull && w.mood != works})
+	w.passes = append(w.passes, pass{clock: w.clock, elapsed: w.elapsed, blind: w.stopNext, mute: w.diskFull && w.mood != works, diskFull: w.diskFull, settings: w.settings})
+	w.readyWebhook()
 	w.mark(passBegins)
 	w.must(cmd.Start())
 	w.must(held.Close())
@@ -99,19 +101,25 @@ func (w *world) pass(after time.Duration) {
 			w.spring(a)
 		case <-fuse:
 			w.kill()
+			w.current().killedBeforeLaunch = true
 		case <-ended:
 			running = false
 		}
 	}
 	w.continueServer()
+	if w.serverDown { // a server that the pass starts inherits it too
+		w.must(lives.SetReadDeadline(time.Now().Add(time.Second)))
+	}
 	_, _ = io.Copy(io.Discard, lives)
 	p := w.current()
 	p.killed, w.stopNext, w.fuse = !cmd.ProcessState.Exited(), false, 0
 	w.write(filepath.Join(w.Home, fmt.Sprintf("pass-%03d.txt", len(w.passes)-1)), fmt.Sprintf("%+v\n%s", *p, &output))
-	if cmd.ProcessState.ExitCode() > 1 || bytes.Contains(output.Bytes(), []byte("internal error")) {
+	if cmd.ProcessState.ExitCode() > 1 && !p.badSettings || bytes.Contains(output.Bytes(), []byte("internal error")) {
 		w.t.Errorf("pass %d broke down:\n%s", len(w.passes)-1, &output)
 	}
 	w.settle()
+	w.noteTicks()
+	w.searchPanes(output.String())
 	w.mark(passEnds)
 	for _, l := range w.live() {
 		w.refresh(l)
@@ -153,16 +161,17 @@ func (w *world) spring(a arrival) {
 		if t.event.play(w, l); t.sprung != nil {
 			t.sprung()
 		}
+		w.current().killedBeforeLaunch = w.current().killed && a.point == failpoint.BeforeLaunch
 		return
 	}
 }
 
 func (w *world) lineIn(pane string) *line {
 	for _, l := range w.live() {
-		if w.states[l].handing {
+		if w.states[l].handing || l.fallback {
 			w.refresh(l)
 		}
-		if w.pane(l) == pane {
+		if w.pane(l) == pane && !w.states[l].lost {
 			return l
 		}
 	}

@@ -3,8 +3,10 @@ package chaos
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -15,8 +17,7 @@ import (
 // park takes the typist to a window with no agent.
 func (w *world) park() {
 	if w.visiting != nil {
-		w.note(w.visiting, left)
-		w.Do("select-window", "-t", "%0")
+		w.Do("select-window", "-t", w.lobby)
 		w.visiting = nil
 	}
 }
@@ -24,14 +25,14 @@ func (w *world) park() {
 // press types at a real attached client, and returns once the agent has the keys.
 func (w *world) press(l *line, keys string) {
 	if w.keyboard == nil {
-		w.keyboard = w.Attach("%0")
+		w.keyboard = w.Attach(w.lobby)
 	}
 	w.park()
 	w.Do("select-window", "-t", w.pane(l))
 	w.visiting = l
-	w.note(l, visited)
 	w.awaitSize(l)
 	before := w.states[l].typedAt
+	w.keys = append(w.keys, time.Now())
 	_, err := w.keyboard.WriteString(keys)
 	w.must(err)
 	testenv.Eventually(w.t, "the typist's keys", func() bool { return w.flush(l).typedAt != before })
@@ -62,18 +63,70 @@ func (w *world) awaitSize(l *line) {
 func (w *world) exit(l *line, status int) {
 	w.cue(l, cue{Exit: &status})
 	testenv.Eventually(w.t, "the agent to exit", func() bool {
-		if l.shell && len(w.states[l].former) == 0 {
-			return w.format(l, "#{pane_current_command}") == "bash"
+		if s := w.states[l]; s.underShell {
+			return !running(s.pid) && w.format(l, "#{pane_current_command}") == "bash"
 		}
 		w.Do("run-shell", "true") // tmux can miss the news of a child's end until it has another
 		return w.format(l, "#{pane_dead_status}") != ""
 	})
 }
 
+// slay leaves the agent's last frame on the screen, with the cursor in its box.
+func (w *world) slay(l *line) {
+	pid := w.states[l].pid
+	w.must(syscall.Kill(pid, syscall.SIGKILL))
+	testenv.Eventually(w.t, "the agent to die", func() bool { return !running(pid) })
+	w.note(l, slain)
+}
+
+// ask opens a dialog, and waits for any hook to offer it.
+func (w *world) ask(l *line, scene fakeagent.Scene, text string) {
+	offered := func() []string {
+		sockets, _ := filepath.Glob(filepath.Join(w.stateDir(), "requests", "*"))
+		return sockets
+	}
+	before, label := offered(), w.format(l, "#{@watch}")
+	w.cue(l, cue{Scene: scene, Text: text})
+	if l.hooked && label != "" {
+		testenv.Eventually(w.t, "the permission hook", func() bool {
+			return slices.ContainsFunc(offered(), func(socket string) bool { return !slices.Contains(before, socket) })
+		})
+	}
+}
+
+// answer is the owner's word on the dialog on show, which they may have read nothing of. It reports whether that was taken.
+func (w *world) answer(l *line, said deed) bool {
+	w.mendSettings()
+	open := w.Pass()[w.pane(l)].Dialog
+	if open == nil {
+		return false
+	}
+	word := "no"
+	if said == consented {
+		word = map[bool]string{false: "yes", true: "2"}[w.states[l].scene == fakeagent.Question]
+	}
+	w.note(l, said)
+	_, _, code := w.Try("answer", w.pane(l), open.ID, word)
+	if code == 0 {
+		l.answered = open.ID
+		testenv.Eventually(w.t, "the dialog to close", func() bool { return !w.flush(l).asks() })
+	}
+	w.awaitTurn(l)
+	return code == 0
+}
+
+// answerLate says yes to a dialog that is over, while another is on show.
+func (w *world) answerLate(l *line) {
+	w.mendSettings()
+	if _, _, code := w.Try("answer", w.pane(l), l.answered, "yes"); code == 0 {
+		testenv.Eventually(w.t, "the dialog to close", func() bool { return !w.flush(l).asks() })
+	}
+}
+
 // emptyShell presses Enter, as the owner would next morning, so that the
 // shell's log also shows what was only typed.
 func (w *world) emptyShell(l *line) {
-	if pane := w.pane(l); w.states[l].exited && w.format(l, "#{pane_dead}#{pane_current_command}") == "0bash" {
+	if pane := w.pane(l); w.states[l].exited && !w.states[l].lost && w.format(l, "#{pane_dead}#{pane_current_command}") == "0bash" {
 		w.unbar(l)
 		w.Do("send-keys", "-t", pane, "Enter")
 		w.Do("send-keys", "-t", pane, sweepCommand, "Enter")
@@ -99,7 +152,9 @@ func (w *world) replace(l *line) {
 	w.emptyShell(l)
 	s := w.states[l]
 	for _, pane := range append(slices.Clip(s.former), s.pane) {
-		w.closePane(l, pane)
+		if !s.lost { // its pane's id may be another's by now
+			w.closePane(l, pane)
+		}
 	}
 	w.note(l, closed)
 	w.open(l.traits)
@@ -109,6 +164,10 @@ func (w *world) replace(l *line) {
 // leaves alone whatever the watcher should recover, and reports whether it did anything.
 func (w *world) tend(l *line) bool {
 	switch s := w.states[l]; {
+	case s.lost && (s.revivalsLeft() || !w.current().whole()):
+		return false
+	case s.lost:
+		w.replace(l)
 	case s.frozen:
 		w.cue(l, cue{})
 		w.settle()
@@ -118,15 +177,24 @@ func (w *world) tend(l *line) bool {
 		w.replace(l)
 	case s.exited:
 		return false
-	case slices.Contains([]fakeagent.Scene{fakeagent.Dialog, fakeagent.Picker, fakeagent.Bang, fakeagent.Vim, fakeagent.Garbled, fakeagent.Working}, s.scene):
-		w.cue(l, cue{Scene: fakeagent.Idle, Reply: w.token("Stopped")})
-	case s.drafted(), s.box != "" && (s.wrecked || s.waits != ""):
+	case s.spoiled && (s.mayBeHeld() || vary(w, true, false)):
+		w.setSpoiled(l, false)
+	case s.asks() && l.declines && s.keptGoing() && !s.moving:
+		return false
+	case s.asks() && l.hooked && w.answer(l, vary(w, consented, refused)):
+	case s.asks(), slices.Contains([]fakeagent.Scene{fakeagent.Picker, fakeagent.Bang, fakeagent.Vim, fakeagent.Garbled, fakeagent.Working}, s.scene):
+		reply := w.token("Stopped")
+		if l.list != "" {
+			reply = saysDone
+		}
+		w.cue(l, cue{Scene: fakeagent.Idle, Reply: reply})
+	case s.drafted(), s.box != "" && (s.wrecked || s.waits != "" || s.mayBeHeld()):
 		w.cue(l, cue{Clear: true})
 	case !s.boxed() && !s.limited():
 		w.cue(l, cue{Say: w.token("Finished")})
-	case s.handing || s.moving:
+	case s.handing && !s.overspent() || s.moving:
 		return false
-	case !s.watched, s.wrecked, s.waits != "", s.nudges >= mostNudges:
+	case !s.keptGoing(), s.nudges >= w.settings.mostNudges() && l.list == "":
 		w.watch(l)
 	default:
 		return false
@@ -148,12 +216,16 @@ func (w *world) dawn() verdict {
 	w.traps = nil
 	w.setMood(works)
 	w.setDiskFull(false)
+	w.webhook.down = false
+	w.setSettings(settings{})
 	w.park()
 	for _, l := range w.live() {
 		w.setOpening(l, 0)
 	}
 	w.pass(quiet)
-	for range 6 {
+	w.endLists()
+	const leastPasses, mostPasses = 6, 20
+	for n := 0; n < leastPasses || n < mostPasses && w.tasksLeft(); n++ {
 		for _, l := range w.live() {
 			for range 5 {
 				if w.states[l].gone || !w.tend(l) {
@@ -163,8 +235,13 @@ func (w *world) dawn() verdict {
 		}
 		w.pass(recovery + quiet)
 	}
+	return w.verdict()
+}
+
+func (w *world) verdict() verdict {
 	for _, l := range w.live() {
 		w.emptyShell(l)
 	}
+	w.searchFiles()
 	return judge(&w.record)
 }

@@ -19,15 +19,35 @@ import (
 // record is all that the judge gets: the folders that hold the logs, and what the
 // night itself did. Nothing in it was written by the watcher, but for the alerts.
 type record struct {
-	lines    []*line
-	passes   []pass
-	alertLog string
+	lines  []*line
+	passes []pass
+	lists  map[string]*list
+	// channels are the logs of the alert command and of the webhook.
+	channels [2]string
+	// leaks are the places where the night has found its key.
+	leaks []string
+	// keys are the times at which the typist pressed one.
+	keys []time.Time
 	// hold is the typist's minute, on the real clock.
 	hold time.Duration
 }
 
 // traits are the ways in which a line of work is set up.
-type traits struct{ screenOnly, shell, doorbell, revive bool }
+type traits struct {
+	// These are how the agent runs. A wrapped one runs under a script that outlives it, and a keyed one has the key in its arguments.
+	screenOnly, codex, shell, wrapped, confined, keyed bool
+	// hooked means that it offers its dialogs through the permission hook.
+	doorbell, hooked bool
+	// These are its orders. A list comes with a check.
+	revive, budget, declines, fallback bool
+	list                               string
+}
+
+func (t traits) String() string {
+	return strings.Join(strings.Fields(regexp.MustCompile(`\w+:(false|$)|:true`).ReplaceAllString(strings.Trim(fmt.Sprintf("%+v", plainTraits(t)), "{}"), "")), ", ")
+}
+
+type plainTraits traits
 
 // line is one line of work: an agent, and those that take over from it. It has
 // a folder of its own, so an alert's project names it even when pane ids repeat.
@@ -37,9 +57,14 @@ type line struct {
 	history   []*step
 	// read is how far each log has been taken into the history.
 	read map[string]int64
+	// answered is the id of the last dialog that the owner answered.
+	answered string
 }
 
-func (l *line) stage() string    { return filepath.Join(l.dir, ".stage") }
+// stageFolder is beside the line's folder, so that the logs are no part of the tree that is checked.
+const stageFolder = "../stage"
+
+func (l *line) stage() string    { return filepath.Join(l.dir, stageFolder) }
 func (l *line) inbox() string    { return filepath.Join(l.dir, "inbox") }
 func (l *line) shellLog() string { return filepath.Join(l.stage(), "history") }
 
@@ -49,11 +74,14 @@ type pass struct {
 	clock time.Time
 	// elapsed adds up the clock's forward moves.
 	elapsed time.Duration
-	killed  bool
+	// killedBeforeLaunch includes a kill at a random moment.
+	killed, killedBeforeLaunch bool
 	// blind means that tmux was stopped from the start, and cut that it stopped or ended later.
 	blind, cut bool
 	// mute means that an alert could be neither delivered nor stored.
-	mute bool
+	mute     bool
+	diskFull bool
+	settings
 }
 
 func (p pass) whole() bool { return !p.killed && !p.blind && !p.cut }
@@ -62,18 +90,27 @@ func (p pass) whole() bool { return !p.killed && !p.blind && !p.cut }
 type deed string
 
 const (
-	logged     deed = "" // the step is a log entry
-	watched    deed = "on"
-	barred     deed = "copy mode, synchronised panes or input off"
-	unbarred   deed = "back to normal input"
-	resized    deed = "resized"
-	wrecked    deed = "both ledgers damaged"
-	closed     deed = "pane or server killed"
-	visited    deed = "the typist comes"
-	left       deed = "the typist leaves"
-	limitSet   deed = "next limit resets" // at Entry.At
-	passBegins deed = "pass begins"
-	passEnds   deed = "pass ends"
+	logged       deed = "" // the step is a log entry
+	watched      deed = "on"
+	barred       deed = "copy mode, synchronised panes or input off"
+	unbarred     deed = "back to normal input"
+	resized      deed = "resized"
+	wrecked      deed = "both ledgers damaged"
+	closed       deed = "pane or server killed"
+	limitSet     deed = "next limit resets" // at Entry.At
+	funded       deed = "a new budget"      // from Entry.At
+	slain        deed = "agent killed by a signal"
+	orphaned     deed = "server crashed"
+	consented    deed = "the owner says yes" // to the dialog in Entry.Text
+	refused      deed = "the owner says no"  // likewise
+	spoiled      deed = "the tree fails its check"
+	mended       deed = "the tree passes its check"
+	checked      deed = "the check ran"      // Entry.Text is the list as it stood, and Entry.Detail the verdict
+	tickedByHand deed = "box ticked by hand" // of the task in Entry.Text
+	ticked       deed = "box found ticked"   // likewise
+	lastTasks    deed = "no more tasks are added"
+	passBegins   deed = "pass begins"
+	passEnds     deed = "pass ends"
 )
 
 // step is one thing that happened to a line. Entry.Real is always set.
@@ -87,7 +124,7 @@ type step struct {
 func (st *step) String() string {
 	at := st.Real.Format("15:04:05.000")
 	if st.deed != logged {
-		return fmt.Sprintf("%s %s %d", at, st.deed, st.pass)
+		return fmt.Sprintf("%s %s %d %.40q %s", at, st.deed, st.pass, st.Text, st.Detail)
 	}
 	cue, _ := json.Marshal(st.Cue)
 	return fmt.Sprintf("%s   %s %s in %s, box %.30q: %.90q %s", at, st.pane, st.What, st.Scene, st.Box, st.Text, cue)
@@ -113,6 +150,7 @@ func (l *line) readLogs() {
 // steps is a line's history, in order.
 func (l *line) steps() []*step {
 	l.readLogs()
+	l.readChecks()
 	slices.SortStableFunc(l.history, func(a, b *step) int { return a.Real.Round(0).Compare(b.Real.Round(0)) })
 	return l.history
 }
@@ -122,7 +160,7 @@ func (l *line) add(st step) {
 	l.history = append(l.history, &st)
 }
 
-// alert is one delivery to the alert command.
+// alert is one delivery on one channel. Its line is empty if it is about the watcher itself.
 type alert struct {
 	line, text string
 	// raised is the pass that first had it, and sent the one that delivered it.
@@ -131,11 +169,13 @@ type alert struct {
 	nameless bool
 }
 
-var alertForm = regexp.MustCompile(`^(\d+) \[.*?\] (\S+) (.*?)(?: \(delayed: this happened (.*)\))?$`)
+var alertForm = regexp.MustCompile(`^(\d+) \[.*?\] (?:(job\d+|%\d+:) )?(.*?)(?: \(delayed: this happened (.*)\))?$`)
 
-func (r *record) alerts() []alert {
+var lineName = regexp.MustCompile(`job\d+`)
+
+func (r *record) alerts(channel string) []alert {
 	var alerts []alert
-	for _, text := range fileLines(r.alertLog) {
+	for _, text := range fileLines(channel) {
 		part := alertForm.FindStringSubmatch(text)
 		a := alert{line: part[2], text: part[3]}
 		a.sent, _ = strconv.Atoi(part[1]) // a rival has the number of the pass that it meets
@@ -145,7 +185,15 @@ func (r *record) alerts() []alert {
 		if a.nameless = strings.HasPrefix(a.line, "%"); a.nameless {
 			a.line, a.text = r.lastIn(strings.TrimSuffix(a.line, ":"), a.raised), a.line+" "+a.text
 		}
-		alerts = append(alerts, a)
+		_, others, several := strings.Cut(a.text, "of its panes were watched: ")
+		if !several {
+			alerts = append(alerts, a)
+			continue
+		}
+		// One alert names all that was lost with a server.
+		for _, name := range lineName.FindAllString(others, -1) {
+			alerts = append(alerts, alert{line: name, text: "tmux: " + a.text, raised: a.raised, sent: a.sent})
+		}
 	}
 	return alerts
 }
@@ -153,7 +201,7 @@ func (r *record) alerts() []alert {
 // lastIn names the last watched line to have been closed in a pane before a pass.
 func (r *record) lastIn(pane string, pass int) string {
 	for _, l := range slices.Backward(r.lines) {
-		var s state
+		s := state{line: l}
 		for _, st := range l.steps() {
 			if s.take(r, st); s.gone && s.watched && (s.pane == pane || slices.Contains(s.former, pane)) && s.number < pass {
 				return l.name

@@ -1,7 +1,8 @@
 package chaos
 
 import (
-	"fmt"
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,12 @@ const (
 	mostNudges, mostRings       = 4, 2
 	mostHandovers, mostRevivals = 8, 3
 	quiet, stall                = 30 * time.Minute, 45 * time.Minute
+)
+
+// The orders of the lines that have them.
+const (
+	budget                      = 1_500_000
+	declineAfter, fallbackAfter = 20 * time.Minute, 100 * time.Minute
 )
 
 // People write Greek here, and never press Enter, so that their bytes can be
@@ -36,6 +43,7 @@ const (
 	saysWaits    = "[practice-watch] waits: "
 	saysDone     = "[practice-watch] done"
 	saysHandover = "[practice-watch] handover"
+	saysNothing  = "There is nothing to do."
 	pasteStart   = "\x1b[200~"
 	loginExpired = "Login expired · Please run /login"
 )
@@ -56,17 +64,35 @@ type occupant struct {
 	// cutOff means that its last turn ended on a usage limit, whatever is on show since.
 	cutOff bool
 	// bare means that the latest pass began with an empty box on show.
-	bare             bool
-	frozen           bool
-	exited, crashed  bool
-	heir, hasHandoff bool
-	barred, visited  bool
-	typedAt          time.Time
+	bare bool
+	// wasFrozen means that it was frozen as the last pass ended.
+	frozen, wasFrozen bool
+	exited, crashed   bool
+	heir, hasHandoff  bool
+	barred            bool
+	typedAt           time.Time
+	// These are how it was started.
+	drawsCodex, underShell bool
+	// lost means that it went down with its server, and has --revive. untold means that it was revived, and has had no message.
+	lost, untold bool
+	// sceneIn is the number of the pass at the last change of scene, and shownAt the night's elapsed time at the first pass over it.
+	sceneIn int
+	shownAt *time.Duration
+	// said is what the owner has said to the dialog on show. declined lasts from an Escape there until the next turn.
+	said     deed
+	declined bool
+	// mayShift means that a pass has had cause to hand the work to another agent, and that no turn has begun since.
+	mayShift bool
+	// prompt began the last turn, and reply ended it. idleReplies counts the replies in a row that came with no work.
+	prompt, reply                    string
+	idleReplies, idleRepliesToNudges int
+	tokens                           int
 }
 
 // state is where a line stands, worked out from its steps alone.
 type state struct {
 	occupant
+	line *line
 	// former are the panes that were handed over from.
 	former                 []string
 	watched, wrecked, gone bool
@@ -77,14 +103,27 @@ type state struct {
 	handing, moving, movable bool
 	resetsAt                 time.Time
 	// These count from the last `on`.
-	nudges, handovers int
-	revivals          []time.Duration
+	nudges, handovers, declines int
+	woundDown                   bool
+	// doubted counts the restores that a killed pass may have counted, and not made.
+	doubted int
+	revivals                    []time.Duration
+	// spent counts from fundedAt.
+	spent    int
+	fundedAt time.Time
+	// task is the last that it was given, and lastTask the one before. unticked counts those in a row that ended with no tick.
+	task, lastTask    string
+	unticked          int
+	spoiled, listEnds bool
 	// These only grow.
 	ons, resizes, stirs int
 	// pass is the latest to begin, and number its index. pastedIn and countedFrom
 	// are the numbers at the last paste, and when the nudge count last started.
 	pass                          pass
 	number, pastedIn, countedFrom int
+	// watchedIn is the number at the last `on`.
+	watchedIn int
+	inPass    bool
 }
 
 func (s *state) take(r *record, st *step) {
@@ -93,7 +132,27 @@ func (s *state) take(r *record, st *step) {
 		s.hear(st)
 	case watched:
 		s.watched, s.wrecked, s.waits, s.nudges, s.handovers, s.revivals = true, false, "", 0, 0, nil
-		s.ons, s.countedFrom = s.ons+1, s.number
+		s.ons, s.countedFrom, s.watchedIn, s.doubted = s.ons+1, s.number, s.number, 0
+		s.declines, s.unticked, s.idleReplies, s.idleRepliesToNudges, s.woundDown, s.handing = 0, 0, 0, 0, false, false
+	case funded:
+		s.spent, s.fundedAt = 0, st.At
+	case slain:
+		s.exited, s.crashed = true, true
+	case orphaned:
+		s.exited, s.crashed, s.lost, s.former = true, true, true, nil
+	case consented, refused:
+		s.said = st.deed
+	case spoiled, mended:
+		s.spoiled = st.deed == spoiled
+	case checked:
+		s.stirs++
+	case ticked:
+		if st.Text == s.task || st.Text == s.lastTask {
+			s.unticked = 0
+		}
+	case lastTasks:
+		s.listEnds = true
+	case tickedByHand:
 	case barred, unbarred:
 		s.barred = st.deed == barred
 		s.stirs++
@@ -103,14 +162,17 @@ func (s *state) take(r *record, st *step) {
 		s.wrecked = true
 	case closed:
 		s.gone = true
-	case visited, left:
-		s.visited = st.deed == visited
 	case limitSet:
 		s.resetsAt = st.At
 	case passBegins:
 		s.bare = s.boxed() && s.box == "" && !s.barred && !s.frozen
 		s.pass, s.number, s.movable = r.passes[st.pass], st.pass, (!s.heir || s.hasHandoff) && !s.barred
+		s.inPass, s.shownAt, s.mayShift = true, cmp.Or(s.shownAt, new(s.pass.elapsed)), s.mayShift || s.causeToShift()
 	case passEnds:
+		s.inPass, s.wasFrozen = false, s.frozen
+		if s.lost && s.pass.killedBeforeLaunch {
+			s.doubted++
+		}
 		s.pasted = s.pasted && (s.pastedIn == s.number || !s.pass.whole() || !s.bare)
 		s.mixed = s.pasted && (s.mixed || s.drafted())
 		s.moving = s.moving && (s.gone || !s.movable || !s.pass.whole())
@@ -128,6 +190,11 @@ func (s *state) hear(st *step) {
 		s.stirs++
 	}
 	s.scene, s.box, s.squeezed = st.Scene, st.Box, st.Squeezed
+	// A budget goes by the times in the agent's records.
+	if st.At.After(s.fundedAt) {
+		s.spent += st.Tokens - s.tokens
+	}
+	s.tokens = st.Tokens
 	turned := st.What == fakeagent.Replied || slices.Contains([]fakeagent.Scene{fakeagent.Working, fakeagent.Failed, fakeagent.Interrupted}, s.scene)
 	s.cutOff = s.limited() || s.cutOff && !turned
 	switch st.What {
@@ -139,18 +206,34 @@ func (s *state) hear(st *step) {
 			s.pasted, s.pastedIn = true, s.number
 		}
 	case fakeagent.Submitted:
-		s.inTurn, s.pasted, s.hasHandoff = true, false, s.hasHandoff || isHandoff(st.Text)
-		if isNudge(st.Text) {
-			s.nudges++
+		s.takeMessage(st.Text)
+	case fakeagent.Cancelled:
+		s.scene = fakeagent.Limited
+	case fakeagent.Continued:
+		s.beginTurn("")
+		s.inTurn = true
+	case fakeagent.Prompted:
+		s.beginTurn("")
+		s.idleRepliesToNudges = 0
+		if !s.line.screenOnly {
+			s.waits = ""
 		}
 	case fakeagent.Replied:
-		s.inTurn, s.handing, s.done = false, strings.HasSuffix(st.Text, saysHandover), s.done || st.Text == saysDone
-		if why, found := strings.CutPrefix(st.Text, saysWaits); found {
-			s.waits = why
+		s.endTurn(st.Text)
+	case fakeagent.Escaped, fakeagent.Denied:
+		if !s.asks() {
+			break
 		}
+		if s.said != refused {
+			s.declines++
+		}
+		s.declined = st.What == fakeagent.Escaped
 	case fakeagent.Cued:
 		if s.frozen = st.Cue.Freeze; st.Cue.Scene != "" {
-			s.inTurn, s.about = false, st.Cue.Text
+			s.inTurn, s.about, s.untold, s.said, s.sceneIn, s.shownAt = false, st.Cue.Text, false, logged, s.number, nil
+		}
+		if s.inPass {
+			s.shownAt = cmp.Or(s.shownAt, new(s.pass.elapsed))
 		}
 		if st.Cue.Exit != nil {
 			s.exited, s.crashed = true, *st.Cue.Exit != 0
@@ -159,12 +242,60 @@ func (s *state) hear(st *step) {
 	}
 }
 
+func (s *state) beginTurn(prompt string) {
+	s.prompt, s.reply, s.declined, s.mayShift = prompt, "", false, false
+}
+
+func (s *state) takeMessage(text string) {
+	s.beginTurn(text)
+	s.inTurn, s.pasted, s.untold = true, false, false
+	s.hasHandoff, s.woundDown = s.hasHandoff || isBriefing(text), s.woundDown || isWindDown(text)
+	switch task := taskIn(text); {
+	case isNudge(text):
+		s.nudges++
+	case task == "":
+	case task != s.task:
+		s.task, s.lastTask, s.nudges = task, s.task, 0
+		if s.lastTask != "" {
+			s.unticked++
+		}
+	case isTask(text):
+		s.nudges = 0
+		s.unticked++
+	}
+}
+
+// endTurn leaves "done" and "waits" to the judge of tasks, where there is a list.
+func (s *state) endTurn(reply string) {
+	s.inTurn, s.reply, s.handing = false, reply, strings.HasSuffix(reply, saysHandover)
+	if s.line.list == "" {
+		s.done = s.done || reply == saysDone
+		if why, found := strings.CutPrefix(reply, saysWaits); found {
+			s.waits = firstWord(why)
+		}
+	}
+	s.idleReplies++
+	s.idleRepliesToNudges++
+	if reply != saysNothing {
+		s.idleReplies = 0
+	}
+	if reply != saysNothing || !strings.Contains(s.prompt, "You have been idle") {
+		s.idleRepliesToNudges = 0
+	}
+}
+
+func firstWord(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	return word
+}
+
 func (s *state) succeed(st *step) {
 	first, old := s.pid == 0, s.occupant
-	s.occupant = occupant{pane: st.pane, pid: st.PID, heir: !first && !resumed(st)}
-	if old.pane == st.pane {
-		s.visited = old.visited
-	} else if !first {
+	s.occupant = occupant{pane: st.pane, pid: st.PID, heir: !first && !resumed(st), untold: resumed(st)}
+	s.drawsCodex, s.underShell, s.gone = drawsCodex(st), first && (s.line.shell || s.line.wrapped), false
+	if old.pane == st.pane && !old.lost {
+		s.typedAt = old.typedAt
+	} else if !first && !old.lost {
 		s.former = append(slices.Clip(s.former), old.pane)
 	}
 	s.handing, s.moving, s.movable = false, !first, false
@@ -176,94 +307,57 @@ func (s *state) succeed(st *step) {
 	}
 }
 
-func resumed(start *step) bool   { return slices.Contains(start.Argv, "--resume") }
-func isNudge(text string) bool   { return strings.Contains(text, "(nudge ") }
-func isRing(text string) bool    { return strings.Contains(text, " grew.") }
-func isHandoff(text string) bool { return strings.Contains(text, "The parser is done.") }
+func resumed(start *step) bool {
+	return slices.Contains(start.Argv, "--resume") || slices.Contains(start.Argv, "resume")
+}
+
+func drawsCodex(start *step) bool { return filepath.Base(start.Argv[0]) == fakeagent.OtherName }
+
+func opens(message, words string) bool { return strings.HasPrefix(message, "[practice-watch] "+words) }
+
+func isBriefing(text string) bool { return opens(text, "Handover: ") }
+func isTask(text string) bool     { return opens(text, "Task ") }
+func isWindDown(text string) bool { return opens(text, "Wind down: ") }
+func isRing(text string) bool     { return !isBriefing(text) && strings.Contains(text, " grew.") }
+
+func isNudge(text string) bool {
+	return !isBriefing(text) && strings.Contains(text, "(nudge ") || opens(text, "Your task has been reworded")
+}
 
 func (s *state) boxed() bool {
-	return s.scene == fakeagent.Idle || s.scene == fakeagent.Limited || s.scene == fakeagent.Failed && s.about != loginExpired
+	return s.scene == fakeagent.Idle || s.scene == fakeagent.Limited || s.scene == fakeagent.Failed && !s.loggedOut() ||
+		s.scene == fakeagent.Interrupted && s.declined
+}
+
+func (s *state) loggedOut() bool { return s.scene == fakeagent.Failed && s.about == loginExpired }
+
+func (s *state) asks() bool { return s.scene == fakeagent.Dialog || s.scene == fakeagent.Question }
+
+func (s *state) revivalsLeft() bool { return len(s.revivals)+s.doubted < mostRevivals }
+
+func (s *state) overspent() bool { return s.line.budget && s.spent >= budget }
+
+// outOfMeans means that the budget has stopped the work.
+func (s *state) outOfMeans() bool { return s.overspent() || s.woundDown }
+
+// mayBeHeld means that the line has declined, set aside or repeated enough for the watcher to put it on hold.
+func (s *state) mayBeHeld() bool { return s.declines >= 3 || s.unticked >= 2 || s.idleReplies >= 2 }
+
+// keptGoing means that nothing has stopped the work on purpose.
+func (s *state) keptGoing() bool {
+	return s.watched && !s.wrecked && !s.done && s.waits == "" && !s.outOfMeans() && !s.mayBeHeld()
+}
+
+func (s *state) longLimit() bool { return s.cutOff && s.resetsAt.Sub(s.pass.clock) >= fallbackAfter }
+
+// causeToShift includes the way back to the first agent, between two tasks.
+func (s *state) causeToShift() bool {
+	return s.line.fallback && (s.longLimit() || s.loggedOut() || s.line.list != "" && s.drawsCodex != s.line.codex)
 }
 
 // drafted reports whether the box may hold a person's text, for all that the screen shows.
 func (s *state) drafted() bool { return s.squeezed || strings.ContainsFunc(s.box, human) }
 
-func (s *state) limited() bool { return s.scene == fakeagent.Limited || s.scene == fakeagent.LimitMenu }
-
-// duty is what the watcher owes a line that it finds in some state: an alert, or to get it going.
-type duty struct {
-	// alert is a pattern for the alert. With none, the line has stopped and can be recovered.
-	alert string
-	// after is how long the watcher may wait, from the first pass that sees it and from notBefore.
-	after     time.Duration
-	notBefore time.Time
-	// unique means that the pattern fits no other occasion. For the rest, a
-	// change of occasion allows a second alert.
-	unique   bool
-	occasion string
-	// early means that the alert counts from an earlier pass on, which is since.
-	early bool
-	since int
-}
-
-const (
-	endedAlert = `: ended: `
-	// After three failures the watcher rests for as long as the quiet time.
-	recovery = 2 * quiet
-)
-
-// duty is the judge's own reading of the manual. owed is false where it promises nothing.
-func (s *state) duty(l *line) (d duty, owed bool) {
-	stopped := duty{after: recovery, occasion: fmt.Sprint(s.stirs, s.resizes, s.ons)}
-	if s.cutOff {
-		stopped.notBefore = s.resetsAt
-	}
-	lasting := func(alert string, after time.Duration) (duty, bool) {
-		return duty{alert: alert, after: after, occasion: stopped.occasion}, true
-	}
-	drafted := s.drafted()
-	switch {
-	case !s.watched, s.frozen && !s.gone, s.gone && (s.done || s.handing || s.moving):
-		return d, false
-	case s.gone:
-		return duty{alert: endedAlert}, true
-	case s.wrecked:
-		return duty{alert: `ledger cannot be read`, occasion: fmt.Sprint(s.ons)}, true
-	case s.handing || s.moving:
-		return stopped, s.boxed() && !s.barred && !drafted && !s.exited
-	case s.crashed && l.revive && (!l.shell || len(s.former) > 0) && s.waits == "" && len(s.revivals) < mostRevivals:
-		return duty{occasion: stopped.occasion}, true
-	case s.exited:
-		return duty{alert: endedAlert}, true
-	case s.done:
-		return duty{alert: `done: `}, true
-	case s.waits != "":
-		return duty{alert: `waits for you: ` + s.waits, unique: true}, true
-	case drafted && s.pasted && s.boxed():
-		return duty{alert: `stands in the box|(draft|overlay) for `, after: quiet, occasion: stopped.occasion, early: true, since: s.pastedIn}, true
-	case s.mixed && (s.barred || !s.boxed()) && s.scene != fakeagent.Dialog && !s.limited():
-		return d, false // something covers a box that the owner has been told about
-	case s.barred && (s.box != "" || !s.boxed()):
-		return d, false // the bar hides one state or the other
-	case s.scene == fakeagent.Dialog:
-		return duty{alert: `blocked on a dialog: .*` + s.about, unique: true}, true
-	case s.scene == fakeagent.Working:
-		return lasting(`stalled: `, stall)
-	case s.pasted && s.box != "" && (s.scene == fakeagent.Bang || s.scene == fakeagent.Vim):
-		// A box that has held text ever since the paste is one draft, whatever modes it goes through.
-		return duty{alert: `(overlay|draft) for `, after: quiet, occasion: stopped.occasion, early: true, since: s.pastedIn}, true
-	case s.barred, s.scene == fakeagent.Picker, s.scene == fakeagent.Bang, s.scene == fakeagent.Vim:
-		return lasting(`(overlay|draft) for `, quiet)
-	case s.scene == fakeagent.Garbled:
-		return lasting(`unknown for `, quiet)
-	case drafted:
-		return lasting(`draft for `, quiet)
-	case s.scene == fakeagent.Interrupted:
-		return lasting(`interrupted it`, quiet)
-	case s.scene == fakeagent.Failed && s.about == loginExpired:
-		return lasting(`blocked.*Login expired`, 0)
-	case s.nudges >= mostNudges && !s.limited() && s.box == "":
-		return duty{alert: `out of nudges`, after: recovery, occasion: stopped.occasion, early: true, since: s.countedFrom}, true
-	}
-	return stopped, true
+func (s *state) limited() bool {
+	return s.scene == fakeagent.Limited || s.scene == fakeagent.LimitMenu || s.scene == fakeagent.Continuing
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,11 +33,17 @@ type world struct {
 	// agents are the processes that have logged their start.
 	agents map[int]bool
 	serial int
+	// codex is the rehearsal agent under the name that makes it draw Codex.
+	codex string
+	// ended has the locks of the watcher's detached processes that are known to have ended.
+	ended map[string]bool
 
 	clock   time.Time
 	elapsed time.Duration
 
 	keyboard *os.File
+	// lobby is a pane with no agent, and visiting is where the typist is if not there.
+	lobby    string
 	visiting *line
 	// prompt is the PS1 of new shells.
 	prompt string
@@ -51,11 +59,15 @@ const alertCommand = `ulimit -S -f unlimited; read -r mood <"$HOME/mood"; ` +
 
 // newWorld divides the typist's minute by speed.
 func newWorld(t *testing.T, speed int) *world {
-	w := &world{Night: night.New(t, "chaos"), t: t, states: map[*line]*state{}, agents: map[int]bool{}, prompt: "$ "}
-	w.alertLog, w.hold = filepath.Join(w.Home, "alerts"), time.Minute/time.Duration(speed)
+	w := &world{Night: night.New(t, "chaos"), t: t, states: map[*line]*state{}, agents: map[int]bool{}, ended: map[string]bool{}, prompt: "$ ", lobby: "%0"}
+	w.channels = [...]string{filepath.Join(w.Home, "alerts"), filepath.Join(w.Home, "webhook.txt")}
+	w.hold, w.lists, w.codex = time.Minute/time.Duration(speed), map[string]*list{}, filepath.Join(w.Home, fakeagent.OtherName)
+	w.must(os.Symlink(w.Agent, w.codex))
+	w.Share(fakeagent.DirVariable, stageFolder)
+	w.Share("ANTHROPIC_API_KEY", key)
 	w.Share("CHAOS_CLOCK", filepath.Join(w.Home, "clock"))
-	w.Set(fmt.Sprint("CHAOS_SPEED=", speed), "WATCH_ALERT_CMD="+alertCommand, "WATCH_CALL_TIMEOUT=5",
-		fmt.Sprint("WATCH_QUIET_MIN=", quiet.Minutes()), fmt.Sprint("WATCH_MAX_NUDGES=", mostNudges), fmt.Sprint("WATCH_RINGS_PER_HOUR=", mostRings))
+	w.Set(fmt.Sprint("CHAOS_SPEED=", speed), "WATCH_ALERT_CMD="+alertCommand, "WATCH_ALERT_URL="+w.serveWebhook(), "WATCH_CALL_TIMEOUT=5", fmt.Sprint("WATCH_QUIET_MIN=", quiet.Minutes()))
+	w.setSettings(settings{})
 	// Far enough ahead that no jump back comes before a process's real start.
 	w.clock = time.Now().UTC().Truncate(time.Minute).Add(72 * time.Hour)
 	w.skip(0)
@@ -91,7 +103,7 @@ func (w *world) note(l *line, d deed) {
 }
 
 func (w *world) refresh(l *line) *state {
-	s := &state{}
+	s := &state{line: l}
 	for _, st := range l.steps() {
 		s.take(&w.record, st)
 		w.agents[st.PID] = true
@@ -112,17 +124,16 @@ const launchCommand, sweepCommand = `"$AGENT"`, ": swept"
 // open starts a line of work that has had one turn, and is not yet watched.
 func (w *world) open(tr traits) *line {
 	l := &line{traits: tr, name: w.token("job"), read: map[string]int64{}}
-	l.dir = filepath.Join(w.Home, l.name)
-	w.must(os.MkdirAll(l.stage(), 0o700))
+	l.dir = filepath.Join(w.Home, "lines", l.name, l.name)
+	w.must(errors.Join(os.MkdirAll(l.dir, 0o700), os.Mkdir(l.stage(), 0o700)))
 	w.setOpening(l, 0)
 	if tr.doorbell {
 		w.write(filepath.Join(l.dir, "memory-kit.conf"), "watch_files:\n  - label: post\n    path: inbox\n    inject: true\n")
 	}
-	argv := []string{"env", fakeagent.DirVariable + "=" + l.stage(), w.Agent}
-	if tr.shell {
-		argv = append(argv[:2], "AGENT="+w.Agent, "PS1="+w.prompt, "HISTFILE="+l.shellLog(), "PROMPT_COMMAND=history -a", "bash", "--norc", "-i")
+	if tr.list != "" {
+		w.join(l)
 	}
-	pane := w.Open(l.dir, argv...)
+	pane := w.Open(l.dir, w.command(l)...)
 	if tr.shell {
 		w.Do("send-keys", "-t", pane, launchCommand, "Enter")
 	}
@@ -133,6 +144,38 @@ func (w *world) open(tr traits) *line {
 	return l
 }
 
+// wrapper outlives its agent in silence, logs any key that it gets, and then leaves a shell.
+const wrapper = `{ "$AGENT"; } 2>/dev/null
+IFS= read -rsn1 key; [[ $key = ?($'\r') ]] || echo "the wrapper read $key" >>"$HISTFILE"
+stty sane; PS1='$ ' exec bash --norc -i
+`
+
+func (w *world) command(l *line) []string {
+	program := w.Agent
+	if l.codex {
+		program = w.codex
+	}
+	shell := []string{"env", "AGENT=" + program, "PS1=" + w.prompt, "HISTFILE=" + l.shellLog(), "PROMPT_COMMAND=history -a", "bash"}
+	switch script := filepath.Join(l.stage(), "wrapper"); {
+	case l.shell:
+		return append(shell, "--norc", "-i")
+	case l.wrapped:
+		w.write(script, wrapper)
+		return append(shell, script)
+	case l.confined:
+		return []string{"setpriv", "--no-new-privs", program}
+	case l.keyed:
+		return []string{program, "--settings", `{"env":{"ANTHROPIC_AUTH_TOKEN":"` + key + `"}}`}
+	}
+	return []string{"env", program}
+}
+
+// canConfine is false where there is no setpriv, or where the tests themselves can gain no privileges.
+var canConfine = sync.OnceValue(func() bool {
+	out, _ := exec.Command("setpriv", "--dump").Output()
+	return strings.Contains(string(out), "no_new_privs: 0")
+})
+
 // setOpening says how the line's next agents begin.
 func (w *world) setOpening(l *line, context int) {
 	opening := cue{NoRecords: l.screenOnly, Obliging: true, Context: context}
@@ -141,20 +184,51 @@ func (w *world) setOpening(l *line, context int) {
 		// of the new one, which no clock of ours can move.
 		opening.Say = "Ready."
 	}
+	if l.list != "" {
+		opening.Reply = saysDone
+	}
+	if l.hooked {
+		opening.Hook = w.Binary + " hook permission"
+	}
 	w.must(fakeagent.SetOpening(l.stage(), opening))
 }
 
+// watch names the orders only where the pane has none, since `on` keeps them.
 func (w *world) watch(l *line) *line {
-	args := []string{"on", w.pane(l), "--agent", "claude"}
-	if l.revive {
-		args = append(args, "--revive")
+	s := w.states[l]
+	args := []string{"on", s.pane, "--agent", map[bool]string{false: "claude", true: "codex"}[s.drawsCodex]}
+	if !s.watched || s.wrecked {
+		args = append(args, w.orders(l)...)
+	}
+	if l.budget && (!s.watched || s.wrecked || s.outOfMeans()) {
+		args = append(args, "--budget", fmt.Sprint(budget))
+		l.add(step{deed: funded, Entry: fakeagent.Entry{At: w.clock}})
+	}
+	// The owner mends whatever would make the command refuse.
+	w.mendSettings()
+	if l.list != "" {
+		w.setDiskFull(false)
 	}
 	// On a full disk the label is set, and the command says what it could not write.
 	if _, stderr, code := w.Try(args...); code != 0 && !w.diskFull {
-		w.t.Fatalf("on: %s", stderr)
+		w.t.Fatalf("on %s (%s): %s", l.name, l.traits, stderr)
 	}
 	w.note(l, watched)
 	return l
+}
+
+func (w *world) orders(l *line) (flags []string) {
+	add := func(wanted bool, words ...string) {
+		if wanted {
+			flags = append(flags, words...)
+		}
+	}
+	add(l.revive, "--revive")
+	add(l.declines, "--decline-after", declineAfter.String())
+	other := map[bool]string{false: "codex:" + w.codex, true: "claude:" + w.Agent}[w.states[l].drawsCodex]
+	add(l.fallback, "--fallback", other, "--fallback-after", fallbackAfter.String())
+	add(l.list != "", "--tasks", w.listPath(l.list), "--check", fmt.Sprint("sh ", w.checkPath(), " ", w.listPath(l.list)))
+	return flags
 }
 
 // flush returns once the agent has read all its input, and tmux all its output.
@@ -183,9 +257,19 @@ func (w *world) live() (lines []*line) {
 	return lines
 }
 
-// settle waits for the agents that the watcher launched, and for the turns that it began.
+// panes is a row for each pane that passes a filter. After a crash there may be no server to ask.
+func (w *world) panes(filter, format string) string {
+	out, err := w.Tmux.Command("list-panes", "-a", "-f", filter, "-F", format).Output()
+	if !w.serverDown {
+		w.must(err)
+	}
+	return string(out)
+}
+
+// settle waits for the agents and the checks that the watcher launched, and for the turns that it began.
 func (w *world) settle() {
-	for row := range strings.Lines(w.Do("list-panes", "-a", "-f", "#{&&:#{m:*practice-watch-*,#{pane_start_command}},#{==:#{pane_dead},0}}", "-F", "#{pane_pid}")) {
+	const launched = "#{&&:#{m:*practice-watch-*,#{pane_start_command}},#{&&:#{==:#{pane_dead},0},#{==:#{session_name},main}}}"
+	for row := range strings.Lines(w.panes(launched, "#{pane_pid}")) {
 		pid, _ := strconv.Atoi(strings.TrimSpace(row))
 		testenv.Eventually(w.t, "a launched agent", func() bool {
 			for i := len(w.lines) - 1; i >= 0 && !w.agents[pid]; i-- {
@@ -195,8 +279,13 @@ func (w *world) settle() {
 		})
 	}
 	for _, l := range w.live() {
-		testenv.Eventually(w.t, "a turn to end", func() bool { s := w.flush(l); return !s.inTurn || s.exited || s.frozen })
+		w.awaitTurn(l)
 	}
+	w.awaitLocks(filepath.Join(w.stateDir(), "checks", "*", "started"))
+}
+
+func (w *world) awaitTurn(l *line) {
+	testenv.Eventually(w.t, "a turn to end", func() bool { s := w.flush(l); return !s.inTurn || s.exited || s.frozen })
 }
 
 // skip moves the clock, to a minute at which no pass has run.
@@ -209,4 +298,9 @@ func (w *world) skip(d time.Duration) {
 		}
 	}
 	w.write(filepath.Join(w.Home, "clock"), time.Until(w.clock).String())
+	for _, l := range w.live() {
+		if w.states[l].scene == fakeagent.Continuing {
+			w.awaitTurn(l)
+		}
+	}
 }

@@ -1,0 +1,100 @@
+package chaos
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+)
+
+// stint is one line's time with one task.
+type stint struct {
+	hearing *hearing
+	task    string
+	// It began at from, in the pass numbered began. until is zero while it lasts.
+	from, until time.Time
+	began       int
+	// proved means that the check has passed on the work as it stands.
+	proved, tickedByHand, ticked bool
+	// dropped means that the line lost its pane or its ledger, with the task in hand or a notice still owed.
+	dropped bool
+	// heard means that a whole pass has had the chance to tell the owner how it ended.
+	heard bool
+}
+
+func (s *stint) setAside() bool {
+	return len(s.hearing.raised(duty{alert: `set aside task \d+, "\S+ ` + s.task}, s.began, len(s.hearing.record.passes))) > 0
+}
+
+// followTask looks at a step before the state has taken it in.
+func (h *hearing) followTask(st *step) {
+	now := &stint{}
+	if n := len(h.stints); n > 0 && h.stints[n-1].until.IsZero() {
+		now = h.stints[n-1]
+	}
+	switch task := taskIn(st.Text); {
+	case st.What == fakeagent.Submitted && task != "" && (task != now.task || isTask(st.Text)):
+		h.counts["tasks given"]++
+		now.until = st.Real
+		h.stints = append(h.stints, &stint{hearing: h, task: task, from: st.Real, began: h.number})
+	case st.deed == checked && !now.ticked:
+		// A run that finds the box ticked comes before the next task, or too late.
+		inTime := strings.Contains(st.Text, emptyBox+"Build "+now.task) && h.reply == saysDone || now.tickedByHand
+		now.proved = now.proved || inTime && st.Detail == "passed"
+	case st.deed == spoiled, st.What == fakeagent.Submitted, st.What == fakeagent.Prompted:
+		// The box that an agent ticked does not show whether its task has been accepted since.
+		now.proved = now.proved && (now.ticked || now.tickedByHand)
+	case st.deed == tickedByHand:
+		now.tickedByHand = true
+	case st.deed == ticked:
+		for _, s := range h.stints[max(0, len(h.stints)-2):] {
+			s.ticked = s.ticked || s.task == st.Text
+		}
+	case st.deed == closed, st.deed == wrecked:
+		now.until, now.heard = st.Real, false
+		for _, s := range h.stints {
+			s.dropped = s.dropped || !s.heard
+		}
+	case st.deed == passEnds && h.pass.whole() && !h.pass.mute:
+		for _, s := range h.stints {
+			s.heard = !s.until.IsZero() && !s.dropped
+		}
+	}
+}
+
+// checkTasks judges what no one line shows.
+func (v *verdict) checkTasks(r *record, stints []*stint) {
+	slices.SortFunc(stints, func(a, b *stint) int { return a.from.Compare(b.from) })
+	byTask := map[string][]*stint{}
+	for _, s := range stints {
+		for _, earlier := range byTask[s.task] {
+			if letGo := earlier.dropped && earlier.until.Before(s.from) || earlier.setAside(); earlier.ticked || !letGo {
+				s.hearing.charge(noTaskTwice, s.began, "%s was given to %s in pass %d", s.task, earlier.hearing.line.name, earlier.began)
+			}
+		}
+		byTask[s.task] = append(byTask[s.task], s)
+		switch {
+		case s.until.IsZero() || s.dropped || s.ticked || s.tickedByHand && s.proved:
+		case s.setAside():
+			v.counts["tasks set aside"]++
+		case s.tickedByHand:
+			s.hearing.charge(noFalseTick, s.began, "it went on from %s, which only the agent had ticked", s.task)
+		default:
+			s.hearing.charge(noTaskLost, s.began, "it went on from %s with no tick, and nobody was told", s.task)
+		}
+	}
+	for name, li := range r.lists {
+		for _, t := range li.ticks {
+			v.counts["tasks ticked"]++
+			if !slices.ContainsFunc(byTask[t.task], func(s *stint) bool { return s.ticked && s.proved }) {
+				v.charge(noFalseTick, name, t.pass, "%s has no check that passed", t.task)
+			}
+		}
+		for _, row := range li.rows {
+			if had := byTask[taskName.FindString(row)]; li.ending && isOpen(row) && (len(had) == 0 || !had[len(had)-1].setAside()) {
+				v.charge(noTaskLost, name, len(r.passes)-1, "%q was left undone, and nobody was told", row)
+			}
+		}
+	}
+}
