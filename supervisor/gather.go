@@ -166,12 +166,12 @@ func (j *job) readProject() *rules.Project {
 	}
 	if p.Bells.IdleAfter > 0 && !l.Bells.IdleArmed {
 		// The look before our last message would have found any prompt older than that.
-		p.PersonSpoke, _ = v.Since(l.Delivery.Sent, isPersonsPrompt)
+		p.PersonSpoke, _ = v.Since(l.Delivery.TurnBegan(), isPersonsPrompt)
 	}
 	if l.Nudges.Count+l.Limit.Resumes > 0 || l.Orders.Paced() {
-		worked, sure := v.Since(l.Delivery.Sent, isToolCall)
+		worked, sure := v.Since(l.Delivery.TurnBegan(), isToolCall)
 		inDoubt := !sure && l.Orders.Paced() || l.MayRepeat(j.seen.Record.Reply)
-		p.Worked = worked || inDoubt && changedSince(j.dir(), l.Delivery.Sent)
+		p.Worked = worked || inDoubt && changedSince(j.dir(), l.Delivery.TurnBegan())
 	}
 	if v.State == agent.Idle && len(l.Nudges.Recent) == 3 {
 		worked, sure := v.Since(l.Nudges.Recent[0], isToolCall)

@@ -65,7 +65,7 @@ func (u *update) log(kind history.Kind, text string) {
 // clampToNow undoes a clock that has gone back, and forgets what has aged out.
 func (u *update) clampToNow() {
 	l := &u.ledger
-	for _, t := range []*time.Time{&l.Turn.Since, &l.Turn.Moved, &l.Delivery.Sent, &l.Delivery.FailedAt} {
+	for _, t := range []*time.Time{&l.Turn.Since, &l.Turn.Moved, &l.Delivery.Sent, &l.Delivery.Pasted, &l.Delivery.FailedAt} {
 		if !t.After(u.now) {
 			continue
 		}
@@ -249,6 +249,13 @@ func (u *update) trackHandover(policy Policy) {
 		handover.Hinted = true
 		u.log(history.Asked, "through a hook")
 	}
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
 }
 
 func latest(a, b time.Time) time.Time {

@@ -104,6 +104,10 @@ func TestWhatALookChanges(t *testing.T) {
 			},
 			func(l Ledger) bool { return len(l.Agent.Revivals) == 0 },
 		},
+		"work counts from the paste, however late a message is found taken": {
+			func(f *facts) { f.sending(Nudge, Trace{Fate: message.Submitted}) },
+			func(l Ledger) bool { return l.Delivery.TurnBegan().Equal(midnight) && l.Delivery.Sent.Equal(now) },
+		},
 		"a compaction lets the handoff be asked for again": {
 			func(f *facts) { f.ledger.Handover.Asked, f.seen.Record.Context = true, 9000 },
 			func(l Ledger) bool { return !l.Handover.Asked },

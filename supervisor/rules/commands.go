@@ -158,7 +158,7 @@ func Revived(old Ledger, seen Observation, now time.Time) Ledger {
 	l.Agent = Agent{Process: old.Agent.Process, Revivals: old.Agent.Revivals, CutOffBy: "your process crashed"}
 	l.Agent.Process.ID = agent.Identity{}
 	l.Nudges.Count, l.Bells.ReportedTokens, l.Work.Said = old.Nudges.Count, old.Bells.ReportedTokens, old.Work.Said
-	l.Delivery.Sent, l.Turn.Overruled = old.Delivery.Sent, old.Turn.Overruled
+	l.Delivery, l.Turn.Overruled = old.Lasting().Delivery, old.Turn.Overruled
 	return u.ledger
 }
 

@@ -68,6 +68,7 @@ func (u *update) taken() {
 	l := &u.ledger
 	sent := l.Delivery.Sending
 	l.Delivery.Sending, l.Delivery.Sent, l.Delivery.Failures = nil, u.now, 0
+	l.Delivery.Pasted = earliest(sent.At, u.now)
 	l.Turn = Turn{State: agent.Working, Since: u.now, Moved: u.now, IsOurs: true}
 	l.Alerts.Trouble, l.Limit.Deadline = nil, nil
 	l.Nudges.Fruitless, l.Nudges.Reply, l.Work.Said, l.Agent.CutOffBy = sent.Fruitless, sent.Reply, message.NoAnswer, ""

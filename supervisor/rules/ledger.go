@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -142,12 +143,17 @@ type Delivery struct {
 	Sending *Sending `json:"sending,omitempty"`
 	// LatePaste is a paste that was given up for lost. A busy agent may yet show it.
 	LatePaste *Sending `json:"undrawn,omitempty"`
-	// Sent is when the agent last took a message of ours.
-	Sent time.Time `json:"sent,omitzero"`
+	// Sent is when a look found that the agent had taken our last message. That can be
+	// long after Pasted, and after the whole turn that the message began.
+	Sent   time.Time `json:"sent,omitzero"`
+	Pasted time.Time `json:"pasted,omitzero"`
 	// Failures counts the messages in a row that were not submitted.
 	Failures int       `json:"failures,omitempty"`
 	FailedAt time.Time `json:"failed_at,omitzero"`
 }
+
+// TurnBegan is the earliest that the agent can have acted on our last message.
+func (d Delivery) TurnBegan() time.Time { return cmp.Or(d.Pasted, d.Sent) }
 
 // Sending is a message on its way, with what to record once it is taken.
 type Sending struct {
