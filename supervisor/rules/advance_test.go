@@ -108,6 +108,20 @@ func TestWhatALookChanges(t *testing.T) {
 			func(f *facts) { f.sending(Nudge, Trace{Fate: message.Submitted}) },
 			func(l Ledger) bool { return l.Delivery.TurnBegan().Equal(midnight) && l.Delivery.Sent.Equal(now) },
 		},
+		"the reason for a decline waits for as long as the agent stands stopped by it": {
+			func(f *facts) { f.ledger.Answers.Words, f.seen.Interrupted = &Words{Dialog: "d", At: midnight}, true },
+			func(l Ledger) bool { return l.Answers.Words != nil },
+		},
+		"or copy mode hides it": {
+			func(f *facts) {
+				f.ledger.Answers.Words, f.seen.State = &Words{Dialog: "d", At: midnight}, agent.Overlay
+			},
+			func(l Ledger) bool { return l.Answers.Words != nil },
+		},
+		"and is dropped once the agent has long gone on": {
+			func(f *facts) { f.ledger.Answers.Words = &Words{Dialog: "d", At: midnight} },
+			func(l Ledger) bool { return l.Answers.Words == nil },
+		},
 		"a compaction lets the handoff be asked for again": {
 			func(f *facts) { f.ledger.Handover.Asked, f.seen.Record.Context = true, 9000 },
 			func(l Ledger) bool { return !l.Handover.Asked },

@@ -234,9 +234,15 @@ func (u *update) trackAnswers() {
 		u.escapedDialog()
 	case words.Receipt != "":
 		answers.Words = nil
-	case words.Dialog != "" && u.now.Sub(words.At) > rest:
+	case words.Dialog != "" && u.now.Sub(words.At) > rest && !u.mayStandStopped():
 		answers.Words = nil // the agent went on without them
 	}
+}
+
+// mayStandStopped means that the agent has done nothing since an Escape, or that something hides whether it has.
+func (u *update) mayStandStopped() bool {
+	state := u.seen.State
+	return u.seen.Interrupted || state == agent.Overlay || state == agent.Unknown || state == agent.Draft
 }
 
 func (u *update) escapedDialog() {
