@@ -16,6 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
+	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
@@ -65,6 +66,14 @@ func (j *job) handOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if j.plan.Overtaken {
+		if briefed, err := j.briefed(ctx, id); err != nil {
+			return err
+		} else if !briefed {
+			j.record(rules.Outcome{What: rules.CalledOff, Why: id})
+			return nudge.Declined{Why: "the agent has gone back to work"}
+		}
+	}
 	if id == "" && successor.Launched {
 		return j.abandon(errSuccessorEnded)
 	}
@@ -109,6 +118,20 @@ func (j *job) handOver(ctx context.Context) error {
 	failpoint.Reach(failpoint.BeforeSwap, j.pane().ID)
 	j.retire("")
 	return j.passOn(ctx, next)
+}
+
+// briefed reports whether a successor, if there is one, has taken its first message.
+func (j *job) briefed(ctx context.Context, id string) (bool, error) {
+	if id == "" {
+		return false, nil
+	}
+	_, named := j.ledger.SuccessorProcess(j.plan.Successor.Shift)
+	next, err := j.watcher.open(ctx, j.server, id, named)
+	if err != nil {
+		return false, err
+	}
+	ledger, _ := rules.Settle(next.ledger, next.seen, next.now)
+	return !ledger.Delivery.Sent.IsZero(), nil
 }
 
 func (j *job) abandon(why error) error {

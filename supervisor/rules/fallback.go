@@ -54,6 +54,8 @@ type Shift struct {
 	Why string   `json:"why"`
 	// OutUntil is when the agent that is left can work again.
 	OutUntil time.Time `json:"out_until,omitzero"`
+	// Record is the fingerprint of that agent's transcript, as it stood when this was decided.
+	Record string `json:"record,omitempty"`
 }
 
 // defaultFallbackAfter is about what a handover and the way back cost.
@@ -137,8 +139,20 @@ func (d decision) fallbackNotices() []Alert {
 // shift has no handoff, since a limited agent cannot write one.
 func (d decision) shift(row Row, step Step, to *Shift) Plan {
 	plan := d.handOver(row, to.Why)
+	to.Record = d.seen.Record.Fingerprint
 	plan.Step, plan.Successor = step, Successor{Shift: to, Tag: d.seen.NewID}
 	return plan
+}
+
+// overtaken means that the old agent has gone back to work while a change of agent was under way.
+// One that has written a handoff may well be working, since it runs `handover` itself.
+func (d decision) overtaken() bool {
+	next := d.ledger.Handover.UnderWay
+	if next == nil || next.Shift == nil || next.File != "" || next.InReply {
+		return false
+	}
+	record := d.seen.Record
+	return d.seen.State == agent.Working || record.Known && next.Shift.Record != "" && record.Fingerprint != next.Shift.Record
 }
 
 // SuccessorProcess says how to start a successor, and gives its --agent. Another

@@ -114,6 +114,8 @@ type Plan struct {
 	// Handoff is the file that the message asks for, if any, and Successor the agent to start.
 	Handoff   string
 	Successor Successor
+	// Overtaken calls the handover off, unless the successor has had its first message.
+	Overtaken bool
 	Revival   Revival
 	// Task is the task that the step is about. It is new to the ledger if the step begins it.
 	Task Task

@@ -54,7 +54,8 @@ const (
 	SuccessorLaunched
 	SuccessorWaits // it has not taken its handoff yet
 	HandoverFailed
-	PassedOn // another pane has the work now
+	CalledOff // Why names the successor's pane, if one was opened
+	PassedOn  // another pane has the work now
 
 	AboutToRevive
 	Relaunching // from here on, even a failure counts as a revival
@@ -178,6 +179,11 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 		l.Handover.UnderWay, l.Alerts.Trouble = nil, new(handoverFailed.about("failed"+tag, outcome.Why))
 		if shift := plan.Successor.Shift; shift != nil {
 			l.Fallback.markOut(shift.To, u.now.Add(night))
+		}
+	case CalledOff:
+		l.Handover.UnderWay, l.Alerts.Trouble = nil, nil
+		if outcome.Why != "" {
+			u.report(calledOff.about("", outcome.Why))
 		}
 	case PassedOn:
 		l.Alerts.Trouble, l.Alerts.News = nil, nil

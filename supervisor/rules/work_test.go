@@ -154,6 +154,28 @@ func TestTheRowsForWork(t *testing.T) {
 	}
 }
 
+func TestAChangeOfAgentIsCalledOffIfTheOldOneGoesOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		state     agent.State
+		record    string
+		handoff   string
+		overtaken bool
+	}{
+		"it is as it was":            {agent.Idle, "before", "", false},
+		"it works":                   {agent.Working, "before", "", true},
+		"it has had a turn":          {agent.Idle, "after", "", true},
+		"and copy mode hides that":   {agent.Overlay, "after", "", true},
+		"it is running the handover": {agent.Working, "after", "/shop/handoff.md", false},
+	} {
+		f := watched(c.state)
+		f.ledger.Handover.UnderWay = &Successor{Tag: "t", File: c.handoff, Shift: &Shift{To: "codex", Record: "before"}}
+		f.seen.Record = Transcript{Known: true, Fingerprint: c.record}
+		if plan := f.decide(midnight); plan.Step != HandOver || plan.Overtaken != c.overtaken {
+			t.Errorf("%s: got %+v", name, plan)
+		}
+	}
+}
+
 func TestAPausedGoalGetsItsOwnCommand(t *testing.T) {
 	f := watched(agent.Limited)
 	limited(&f, time.Hour, agent.Limit{ResumeCommand: "/goal resume"})
