@@ -66,6 +66,7 @@ func (j *job) takeAnswer(ctx context.Context, reply rules.Reply) error {
 		j.keep(ledger, events)
 		return j.save(ctx, terminal.SetLabel(j.pane(), string(rules.On)))
 	}
+	j.lookBack()
 	plan, err := rules.PlanAnswer(j.ledger, j.seen, reply, j.now)
 	if err != nil {
 		return err

@@ -82,7 +82,7 @@ func (j *job) lookBack() {
 	}
 	j.describe(j.seen.Agent)
 	j.advance()
-	past := rules.Past{Permits: j.permits(), LastReply: v.LastReply(), WakesAt: v.WakesAt()}
+	past := rules.Past{Permits: j.permits(), LastReply: v.LastReply(), WakesAt: v.WakesAt(), PendingCommand: v.PendingCommand()}
 	if unchecked := j.plan.Step == rules.Release || j.plan.Step == rules.Accept; unchecked && j.ledger.Orders.Check == "" {
 		past.Unmended = j.unmended()
 	}

@@ -152,13 +152,24 @@ func (d decision) decline(row Row) Plan {
 // answerDialog uses the agent's own channel. With none, the verdict must be a refusal, which is one Escape and a message.
 func (d decision) answerDialog(open Dialog, verdict requests.Verdict, logged history.Answer) Plan {
 	const most = 8000
-	logged.Kind, logged.Question = open.Kind, fmt.Sprintf("%.*s", most, open.Text)
+	logged.Kind, logged.Question = open.Kind, fmt.Sprintf("%.*s", most, d.asked(open))
 	words := Words{At: d.now, Answer: logged, Dialog: shownDialog(d.ledger, d.seen)}
 	if open.Answerable {
 		return Plan{Step: Answer, Answer: Answering{Request: open.ID, Verdict: verdict, Words: words}}
 	}
 	words.Text, words.Receipt = message.Declined(verdict.Words), "decline "+d.seen.NewID
 	return Plan{Step: Decline, Answer: Answering{Words: words}}
+}
+
+// asked is what a dialog is about. A screen wraps a command and puts words around it,
+// so the transcript's pending command stands in for it, if the screen shows its opening.
+func (d decision) asked(open Dialog) string {
+	unspaced := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	opening := fmt.Sprintf("%.60s", unspaced(d.seen.Past.PendingCommand))
+	if open.Answerable || opening == "" || !strings.Contains(unspaced(open.Text), opening) {
+		return open.Text
+	}
+	return d.seen.Past.PendingCommand
 }
 
 // Reply is the owner's answer to the dialog or the wait with an id.

@@ -113,6 +113,8 @@ type Past struct {
 	Permits agent.Permits
 	// LastReply is the agent's newest reply in this turn, which may not be over.
 	LastReply string
+	// PendingCommand is the command of a tool call that has no result yet.
+	PendingCommand string
 	// WakesAt is when the agent will start a turn by itself.
 	WakesAt time.Time
 	// Unmended is a test or a build that failed, and has not passed since.

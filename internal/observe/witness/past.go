@@ -53,6 +53,17 @@ func (v View) LastReply() string {
 	return ""
 }
 
+// PendingCommand is the shell command of a tool call that has no result yet, masked, or "".
+func (v View) PendingCommand() string {
+	e := v.newest(func(e agent.Event) bool {
+		return e.Kind == agent.ToolCall || e.Kind == agent.ToolResult || e.Kind == agent.Prompt
+	})
+	if e.Kind != agent.ToolCall {
+		return ""
+	}
+	return mask.Secrets(e.Tool.Command)
+}
+
 // LastWordsSaid is the end of the agent's newest reply, in whatever turn.
 func (v View) LastWordsSaid() string {
 	const most = 2000
