@@ -13,9 +13,11 @@ import (
 	"testing"
 
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/phones"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 	"github.com/practice-watch/practice-watch/internal/view/doctor"
+	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
 )
 
 // diagnose wants an exit code, and a row for each "LEVEL CHECK: part of its detail".
@@ -56,7 +58,8 @@ func TestDoctorFollowsANight(t *testing.T) {
 	}
 	before := snapshot()
 	diagnose(t, n, 1, "fail watcher: no timer", "ok panes: 2 panes", "warn panes: "+free.ID+" blocked", "ok versions: "+asks.ID+" claude: 2.1.29",
-		"warn permissions: "+asks.ID, "ok permissions: "+free.ID, "warn hooks: claude: not installed")
+		"warn permissions: "+asks.ID, "ok permissions: "+free.ID, "warn hooks: claude: not installed",
+		"ok successors: no watched agent is confined", "ok phone: not set up", "warn reboot: no service", "warn reboot: without --revive")
 	if after := snapshot(); !slices.Equal(before, after) || asks.Bytes()+free.Bytes() != "" {
 		t.Errorf("doctor changed something:\n%q\n%q", before, after)
 	}
@@ -72,6 +75,45 @@ func TestDoctorFollowsANight(t *testing.T) {
 		return err == nil
 	})
 	diagnose(t, n, 0, "ok watcher: alive", "ok last-pass: ago", "ok hooks: claude")
+}
+
+func TestDoctorSaysWhatThePhoneAndARebootWouldLack(t *testing.T) {
+	t.Parallel()
+	const key = "sk-ant-api03-Zk3Qw8Lm2Xv7Tb9Rc4Yh6Nd1Js5Pg0Fa"
+	n := night.New(t)
+	n.Set("WATCH_PHONE=" + phones.NewTelegram(t).Setting())
+	n.Do("set-environment", "-g", "ANTHROPIC_API_KEY", key)
+	p := n.Watched("--revive")
+	n.Pass("--apply")
+	p.Rest()
+	out := diagnose(t, n, 0, "warn reboot: without ANTHROPIC_API_KEY", "warn phone: deny but not allow in "+p.ID, "warn permissions: will ask")
+	if strings.Contains(out, key) || !strings.Contains(out, "on "+p.ID+" --decline-after") {
+		t.Errorf("got %s", out)
+	}
+
+	n.Run("hook", "install", "--agent", "claude")
+	n.Run("on", p.ID, "--decline-after", "10m")
+	diagnose(t, n, 0, "ok phone: set up", "ok permissions: declined after 10 minutes")
+	p.Play(fakeagent.Cue{Mode: "auto"})
+	diagnose(t, n, 0, "ok permissions: does not ask")
+}
+
+func TestDoctorWarnsOfASuccessorThatWouldBeRefused(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it confines the agent with setpriv")
+	}
+	t.Parallel()
+	setpriv := overviewtest.Program(t, "util-linux", "setpriv")
+	n := night.New(t)
+	// A script that replaces itself leaves no trace of the launcher.
+	script := filepath.Join(n.Home, "confined")
+	if err := os.WriteFile(script, []byte("#!/bin/sh\nexec "+setpriv+" --no-new-privs "+n.Agent+"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	hidden, known := n.Await(n.Open(n.Project, "env", script)), n.Await(n.Open(n.Project, setpriv, "--no-new-privs", n.Agent))
+	n.Run("on", hidden.ID, known.ID, "--agent", "claude")
+	diagnose(t, n, 1, "warn successors: "+hidden.ID+" claude: a handover or a revival would be refused: the agent is confined",
+		"ok successors: "+known.ID+" claude: it is confined")
 }
 
 func TestDoctorNamesAFailingChannelAndNoToken(t *testing.T) {

@@ -84,5 +84,5 @@ func gnomeSleeps(ctx context.Context) (how Sleep, sleeps bool) {
 	if seconds <= 0 || action != "'suspend'" && action != "'hibernate'" && action != "'shutdown'" {
 		return Sleep{}, false
 	}
-	return Sleep{"GNOME", time.Duration(seconds) * time.Second, "gsettings set " + schema + " sleep-inactive-ac-type nothing"}, true
+	return Sleep{gnome, time.Duration(seconds) * time.Second, "gsettings set " + schema + " sleep-inactive-ac-type nothing"}, true
 }

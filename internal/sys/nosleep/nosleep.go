@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -82,6 +83,14 @@ type Sleep struct {
 	After time.Duration
 	// Fix says how to turn it off.
 	Fix string
+}
+
+// gnome is Sleep.By for GNOME's own timer.
+const gnome = "GNOME"
+
+// HeldOffBy reports whether some locks are known to stop the sleep. A desktop may suspend past those of logind.
+func (s Sleep) HeldOffBy(held []Lock) bool {
+	return slices.Contains(held, Desktop) || len(held) > 0 && s.By != gnome
 }
 
 // Sleeps asks logind and GNOME, or pmset on macOS. An error means that none of

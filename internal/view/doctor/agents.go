@@ -35,7 +35,7 @@ func hooksRow(target install.Target) Row {
 	case len(missing) == len(target.Hooks):
 		row.Detail = "not installed in " + target.Path
 	case len(missing) > 0:
-		row.Detail = fmt.Sprintf("%s lacks %v", target.Path, missing)
+		row.Detail = target.Path + " lacks " + lacking(missing)
 	case off != "":
 		row.Detail, row.Fix = off+" in "+target.Path+" switches them off", "take that setting out"
 	case stale(target):
@@ -45,6 +45,18 @@ func hooksRow(target install.Target) Row {
 	}
 	row.Detail = string(target.Agent) + ": " + row.Detail
 	return row
+}
+
+// lacking names hooks, with the cost of the one that matters most at night.
+func lacking(hooks []agent.Hook) string {
+	names := make([]string, len(hooks))
+	for i, name := range hooks {
+		names[i] = string(name)
+	}
+	if slices.Contains(hooks, agent.PermissionHook) {
+		return strings.Join(names, ", ") + ", so a dialog can be allowed only in its pane"
+	}
+	return strings.Join(names, ", ")
 }
 
 func stale(target install.Target) bool {
@@ -101,32 +113,24 @@ func (m *machine) checkVersions() (rows []Row) {
 	return rows
 }
 
-// checkPermissions only warns: a mode chosen since the agent started, or a list
-// of allowed commands that is enough for the night, cannot be seen from outside.
-func (m *machine) checkPermissions() (rows []Row) {
-	for _, s := range m.sightings() {
-		if s.Label == rules.Off {
-			continue
-		}
-		row := Row{Level: OK, Detail: "it runs commands without asking"}
-		hidden := !s.Agent.Runs(s.Argv) && s.Session.ID == "" // as behind ssh, where this machine's settings are not its own
-		if hidden {
-			row = Row{Level: Warn, Detail: "its permission mode is hidden behind " + s.Program(), Fix: "make sure that it runs commands without asking"}
-		} else if asks, fix := s.Agent.Asks(s.Process); asks {
-			row = Row{Level: Warn, Detail: "its permission mode will stop it at the first command that is not allowed", Fix: fix}
-		}
-		row.Detail = who(s) + row.Detail
-		rows = append(rows, row)
-		if offering, ok := s.Agent.(agent.Offering); ok && !hidden {
-			if menu, fix := offering.Offer(s.Process); menu != "" {
-				rows = append(rows, Row{Level: Warn, Detail: who(s) + menu, Fix: fix})
-			}
+// checkSuccessors finds a handover or a revival that would be refused.
+func (m *machine) checkSuccessors() (rows []Row) {
+	for _, s := range m.watched() {
+		limits := s.Ledger.Agent.Process.Limits
+		if err := m.cannotSucceed(s); err != nil {
+			detail := who(s) + "a handover or a revival would be refused: " + mask.Secrets(err.Error())
+			rows = append(rows, one(Warn, detail, "start it with `practice-watch start`, or it stays in this session all night")...)
+		} else if limits != nil && !limits.None() {
+			rows = append(rows, fine(fmt.Sprintf("%sit is confined (%s), and a successor would be started the same way", who(s), limits))...)
 		}
 	}
-	if rows == nil {
+	switch {
+	case rows != nil:
+		return rows
+	case len(m.watched()) == 0:
 		return fine("no agent is watched")
 	}
-	return rows
+	return fine("no watched agent is confined, and the command that starts each is known")
 }
 
 func who(s supervisor.Sighting) string {

@@ -1,5 +1,5 @@
 // Package doctor finds out, before the owner leaves, whether the night would
-// fail. It only looks: it sends no alert, writes no file and runs no agent.
+// fail. It sends no alert, writes no file and runs no agent.
 package doctor
 
 import (
@@ -64,6 +64,9 @@ func checks() []check {
 		{"panes", []Name{"tmux", "socket"}, Warn, (*machine).checkPanes},
 		{"versions", []Name{"tmux", "socket"}, Warn, (*machine).checkVersions},
 		{"permissions", []Name{"tmux", "socket"}, Warn, (*machine).checkPermissions},
+		{"phone", []Name{"tmux", "socket", "settings", "alerts"}, Warn, (*machine).checkPhone},
+		{"successors", []Name{"tmux", "socket"}, Warn, (*machine).checkSuccessors},
+		{"reboot", []Name{"tmux", "socket"}, Warn, (*machine).checkReboot},
 	}
 }
 

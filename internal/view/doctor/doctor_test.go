@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/agent/codex"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/launchd"
@@ -40,18 +41,21 @@ func healthy(t *testing.T) *machine {
 	emptyHome(t)
 	now := time.Date(2026, 3, 4, 12, 0, 0, 0, time.Local)
 	return &machine{
-		now:         now,
-		config:      sync.OnceValue(func() config { return readConfig(false) }),
-		tmuxVersion: func() (string, error) { return "tmux 3.4", nil },
-		reach:       func() (string, error) { return "/socket", nil },
-		plan:        always(supervisor.Result{Panes: []supervisor.Entry{{Pane: "%1", State: agent.Idle}}}),
-		sightings:   always[[]supervisor.Sighting](nil),
-		service:     always(&service{name: "the timer", form: systemd.Timer, binary: "/bin/sh"}),
-		active:      func() (bool, error) { return true, nil },
-		running:     always(false),
-		lastPass:    always(now.Add(-time.Minute)),
-		lingering:   always(true),
-		sleeps:      func() (nosleep.Sleep, bool, error) { return nosleep.Sleep{}, false, nil },
+		now:           now,
+		config:        sync.OnceValue(func() config { return readConfig(false) }),
+		tmuxVersion:   func() (string, error) { return "tmux 3.4", nil },
+		reach:         func() (string, error) { return "/socket", nil },
+		plan:          always(supervisor.Result{Panes: []supervisor.Entry{{Pane: "%1", State: agent.Idle}}}),
+		sightings:     always[[]supervisor.Sighting](nil),
+		service:       always(&service{name: "the timer", form: systemd.Timer, binary: "/bin/sh"}),
+		active:        func() (bool, error) { return true, nil },
+		running:       always(false),
+		lastPass:      always(now.Add(-time.Minute)),
+		boot:          always(systemd.BootState{Enabled: true, Lingering: true}),
+		bootVariables: bootVariables,
+		trySleepLocks: func() ([]nosleep.Lock, error) { return []nosleep.Lock{nosleep.LogindSleep, nosleep.Desktop}, nil },
+		cannotSucceed: func(supervisor.Sighting) error { return nil },
+		sleeps:        func() (nosleep.Sleep, bool, error) { return nosleep.Sleep{}, false, nil },
 	}
 }
 
@@ -78,6 +82,12 @@ func TestWhatWouldFailTheNight(t *testing.T) {
 	tmux := func(said string, err error) changes {
 		return changes{func(m *machine) { m.tmuxVersion = func() (string, error) { return said, err } }}
 	}
+	boots := func(enabled, lingering bool) func(*machine) {
+		return func(m *machine) { m.boot = always(systemd.BootState{Enabled: enabled, Lingering: lingering}) }
+	}
+	locks := func(err error, held ...nosleep.Lock) func(*machine) {
+		return func(m *machine) { m.trySleepLocks = func() ([]nosleep.Lock, error) { return held, err } }
+	}
 	var (
 		unwatched = func(m *machine) { m.plan = always(supervisor.Result{}) }
 		ended     = func(m *machine) { m.plan().Panes[0].State = agent.Ended }
@@ -93,7 +103,7 @@ func TestWhatWouldFailTheNight(t *testing.T) {
 		nightly   = func(*machine) { _ = os.Setenv("WATCH_SCHEDULE", "* 22-23,0-6 * * *") } // emptyHome restores it
 		sleepy    = func(m *machine) {
 			m.sleeps = func() (nosleep.Sleep, bool, error) {
-				return nosleep.Sleep{By: "GNOME", After: 20 * time.Minute}, true, nil
+				return nosleep.Sleep{By: "GNOME", After: 20 * time.Minute, Fix: "switch it off"}, true, nil
 			}
 		}
 	)
@@ -135,10 +145,18 @@ func TestWhatWouldFailTheNight(t *testing.T) {
 		{changes{resident, nightly, passed(5 * time.Hour)}, "last-pass", OK, "5 hours ago"},
 		{changes{nightly, passed(5 * time.Hour)}, "last-pass", Fail, "due"},
 
-		{changes{func(m *machine) { m.lingering = always(false) }}, "lingering", Warn, "log out"},
+		{changes{boots(true, false)}, "lingering", Warn, "log out"},
+		{nil, "reboot", OK, "enabled and lingers"},
+		{changes{boots(true, false)}, "reboot", Warn, "lingering is off"},
+		{changes{boots(false, true)}, "reboot", Warn, "does not say that the timer is enabled"},
+		{changes{noService, running}, "reboot", Warn, "no service is installed"},
+		{changes{func(m *machine) { m.service().form = systemd.None }}, "reboot", Warn, "only once you have logged in"},
+
 		{changes{sleepy}, "sleep", Fail, "20 minutes, and the timer does not"},
-		{changes{sleepy, resident}, "sleep", OK, "holds off"},
-		{changes{sleepy, noService, running}, "sleep", OK, "holds off"},
+		{changes{sleepy, resident}, "sleep", OK, "could take logind's lock on sleep and the desktop's inhibitor"},
+		{changes{sleepy, noService, running}, "sleep", OK, "could take"},
+		{changes{sleepy, resident, locks(nil, nosleep.LogindIdle)}, "sleep", Warn, "got only logind's lock on idle"},
+		{changes{sleepy, resident, locks(errors.New("access denied"))}, "sleep", Fail, "access denied"},
 	} {
 		t.Run(fmt.Sprint(i, " ", c.name), func(t *testing.T) {
 			m := healthy(t)
@@ -191,6 +209,62 @@ func TestCodexsOfferOfACheaperModelIsAWarningUntilItIsHidden(t *testing.T) {
 	if rows := m.checkPermissions(); len(rows) != 1 || rows[0].Level != OK {
 		t.Errorf("got %+v", rows)
 	}
+}
+
+// sighted is a watched pane whose agent was started with a command line, and shows a mode.
+func sighted(t *testing.T, line, mode string) supervisor.Sighting {
+	s := supervisor.Sighting{Label: rules.On}
+	s.Argv, s.Env, s.Dir, s.PermissionMode, s.Pane.ID = strings.Fields(line), os.Getenv, t.TempDir(), mode, "%1"
+	s.Agent = all.Running(s.Argv)
+	return s
+}
+
+func TestPermissionsGoByThePresentMode(t *testing.T) {
+	const free, asks, mayAsk = "does not ask before", "will ask before", "may still stop"
+	for _, c := range []struct{ line, mode, detail string }{
+		{"claude", "auto", free},
+		{"claude --permission-mode auto", "", free},
+		{"claude --permission-mode auto", "default", asks},
+		{"claude --permission-mode plan", "auto", free},
+		{"claude --dangerously-skip-permissions", "bypassPermissions", free},
+		{"gemini", "", asks},
+		{"gemini --yolo", "", mayAsk},
+		{"gemini", "yolo", mayAsk},
+		{"pi", "", free},
+		{"copilot", "", asks},
+	} {
+		t.Run(c.line+" in "+c.mode, func(t *testing.T) {
+			emptyHome(t)
+			s := sighted(t, c.line, c.mode)
+			row := permissionsOf(s)
+			if willAsk := c.detail != free; !strings.Contains(row.Detail, c.detail) || (row.Level == Warn) != willAsk || strings.Contains(row.Fix, "--decline-after") != willAsk {
+				t.Errorf("got %+v", row)
+			}
+			s.Ledger.Orders.DeclineAfter = new(10 * time.Minute)
+			if row := permissionsOf(s); row.Level != OK || strings.Contains(row.Detail, "declined after 10 minutes") == (c.detail == free) {
+				t.Errorf("with the order, got %+v", row)
+			}
+		})
+	}
+}
+
+func TestARebootLosesAKeyThatOnlyAShellHas(t *testing.T) {
+	m := healthy(t)
+	s := sighted(t, "codex", "")
+	report := func() Report {
+		m.sightings = always([]supervisor.Sighting{s})
+		return examine(m, checks(), time.Minute)
+	}
+	want(t, report(), "reboot", Warn, "without --revive, %1")
+	s.Ledger.Orders.Revive = true
+	want(t, report(), "reboot", Warn, "its session is not known")
+	s.Ledger.Agent.Process = rules.AgentProcess{SessionID: "s", Keys: []string{"SHOP_API_KEY"}}
+	want(t, report(), "reboot", Warn, "without SHOP_API_KEY")
+	file := filepath.Join(userEnvironment(), "keys.conf")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte("# keys\r\nSHOP_API_KEY=x\r\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	want(t, report(), "reboot", OK, "would restore %1")
 }
 
 func TestChecksRunSideBySide(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/nosleep"
 	"github.com/practice-watch/practice-watch/supervisor"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/systemd"
 	"github.com/practice-watch/practice-watch/terminal"
 )
@@ -24,14 +25,19 @@ type machine struct {
 	reach     func() (socket string, err error)
 	plan      func() supervisor.Result
 	sightings func() []supervisor.Sighting
+	// cannotSucceed may try the agent's launcher.
+	cannotSucceed func(supervisor.Sighting) error
 
-	service   func() *service
-	active    func() (bool, error)
-	running   func() bool
-	lastPass  func() time.Time
-	lingering func() bool
-	sleeps    func() (nosleep.Sleep, bool, error)
-	runnable  func(command string) bool
+	service  func() *service
+	active   func() (bool, error)
+	running  func() bool
+	lastPass func() time.Time
+	boot     func() systemd.BootState
+	// bootVariables names the variables that a service has after a reboot.
+	bootVariables func() []string
+	trySleepLocks func() ([]nosleep.Lock, error)
+	sleeps        func() (nosleep.Sleep, bool, error)
+	runnable      func(command string) bool
 }
 
 func thisMachine(ctx context.Context) *machine {
@@ -47,10 +53,17 @@ func thisMachine(ctx context.Context) *machine {
 	m.plan = sync.OnceValue(func() supervisor.Result { return m.config().watcher.Preview(ctx) })
 	m.sightings = sync.OnceValue(func() []supervisor.Sighting { return m.config().watcher.Sightings(ctx) })
 	m.active = func() (bool, error) { return m.service().active(ctx) }
-	m.lingering = func() bool { return systemd.Lingering(ctx) }
+	m.cannotSucceed = func(s supervisor.Sighting) error { return s.CannotSucceed(ctx) }
+	m.boot = sync.OnceValue(func() systemd.BootState { return systemd.Boot(ctx) })
+	m.bootVariables, m.trySleepLocks = sync.OnceValue(bootVariables), nosleep.Try
 	m.sleeps = func() (nosleep.Sleep, bool, error) { return nosleep.Sleeps(ctx) }
 	m.runnable = func(command string) bool { return runnable(ctx, command) }
 	return m
+}
+
+// watched is the agents in the watched panes.
+func (m *machine) watched() []supervisor.Sighting {
+	return slices.DeleteFunc(slices.Clone(m.sightings()), func(s supervisor.Sighting) bool { return s.Label == rules.Off })
 }
 
 // watching reports whether any pane relies on the passes.

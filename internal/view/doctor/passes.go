@@ -5,8 +5,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
+	"github.com/practice-watch/practice-watch/internal/sys/nosleep"
 	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/systemd"
 )
@@ -94,7 +96,7 @@ func (m *machine) checkLingering() []Row {
 	switch s := m.service(); {
 	case s == nil || s.form == systemd.None:
 		return fine("not needed without a systemd service")
-	case !m.lingering():
+	case !m.boot().Lingering:
 		return one(Warn, "off, so the service stops when you log out", "run `loginctl enable-linger`")
 	}
 	return fine("on")
@@ -107,9 +109,24 @@ func (m *machine) checkSleep() []Row {
 	case err != nil:
 		return one(Warn, "cannot tell whether this machine sleeps: "+err.Error(), "make sure that it, or its host, stays awake")
 	case !sleeps:
-		return fine("this machine does not sleep when idle")
+		return fine("no setting that could be read (logind, GNOME or pmset) makes this machine sleep when idle")
 	case s != nil && !s.resident && !m.running():
 		return one(m.atStake(), detail+", and the timer does not hold that off", "use `practice-watch install --resident`, or: "+how.Fix)
 	}
-	return fine(detail + ", which `run` holds off while work is watched")
+	switch held, err := m.trySleepLocks(); {
+	case err != nil:
+		return one(m.atStake(), detail+", and from this shell "+err.Error(), how.Fix)
+	case !how.HeldOffBy(held):
+		return one(Warn, fmt.Sprintf("%s, and this shell got only %s, which may not stop that", detail, lockNames(held)), how.Fix)
+	default:
+		return fine(fmt.Sprintf("%s; this shell could take %s, as `run` does while work is watched", detail, lockNames(held)))
+	}
+}
+
+func lockNames(locks []nosleep.Lock) string {
+	names := make([]string, len(locks))
+	for i, lock := range locks {
+		names[i] = string(lock)
+	}
+	return strings.Join(names, " and ")
 }
