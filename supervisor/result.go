@@ -87,6 +87,7 @@ type Entry struct {
 
 // Task is the task in hand.
 type Task struct {
+	ID     string    `json:"id"`
 	Title  string    `json:"title"`
 	Number int       `json:"number"`
 	Total  int       `json:"total"`
@@ -178,7 +179,7 @@ func (j *job) entry() Entry {
 		Next: plan.Next, NextAt: stamp(plan.At), NeedsPerson: plan.NeedsPerson,
 
 		Label: l.Watch.Label, Until: stamp(l.Orders.Until), Revive: l.Orders.Revive, Line: l.Orders.WorkID, Orders: l.Orders,
-		Dialog: rules.DialogOf(j.decidedOn, seen), WaitID: l.WaitID(), Tasks: l.Orders.Tasks, Fallback: string(l.Fallback.Using),
+		Dialog: rules.DialogOf(j.decidedOn, seen), WaitID: l.WaitID(), Tasks: l.Orders.Tasks, Fallback: mask.Secrets(string(l.Fallback.Using)),
 		Nudges: l.Nudges.Count, MaxNudges: j.watcher.policy.MaxNudges,
 		Socket: j.server.Socket, Place: j.pane().Place, Project: ProjectOf(j.dir()), Dir: j.dir(), Screen: j.pane().Capture,
 	}
@@ -210,10 +211,10 @@ func (j *job) entry() Entry {
 func (e *Entry) describeWork(l rules.Ledger, p *rules.Project) {
 	orders, task := l.Orders, l.Work.Task
 	if task.ID != "" {
-		e.Task = &Task{Title: task.Title, Number: task.Number, Total: task.Total, Since: stamp(task.Began), Tokens: max(0, p.Used.Tokens-task.TokensBefore)}
+		e.Task = &Task{ID: task.ID, Title: task.Title, Number: task.Number, Total: task.Total, Since: stamp(task.Began), Tokens: max(0, p.Used.Tokens-task.TokensBefore)}
 	}
 	if orders.Check != "" {
-		e.Check = &Check{Command: orders.Check, SentBack: task.SentBack}
+		e.Check = &Check{Command: mask.Secrets(orders.Check), SentBack: task.SentBack}
 		if result := p.Jobs[rules.CheckJob]; task.Checking && result.State == check.Running {
 			e.Check.Running, e.Check.Since = true, stamp(result.Started)
 		}

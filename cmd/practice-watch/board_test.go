@@ -15,6 +15,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
+	"github.com/practice-watch/practice-watch/internal/view/overview/overviewtest"
 )
 
 // shownBoard is a board in a pane of a tmux, which is its terminal.
@@ -173,11 +174,8 @@ func TestBoardGoesToAPaneAndComesBack(t *testing.T) {
 	b.shows(`waits: no nudges`)
 }
 
-// The hosts package tests ssh itself. This one runs the command in another night, hangs or fails.
-func TestBoardShowsOtherMachines(t *testing.T) {
-	t.Parallel()
-	n, far := night.New(t), night.New(t)
-	near, there := watchIn(t, n, "shop"), watchIn(t, far, "api")
+// linkBySSH gives n an ssh on which box is far, mute hangs, and any other host refuses. The hosts package tests the real one.
+func linkBySSH(t *testing.T, n, far *night.Night) {
 	far.Set("PATH=" + filepath.Dir(far.Binary) + ":" + os.Getenv("PATH"))
 	ssh := `#!/bin/sh
 until [ "$1" = -- ]; do shift; done
@@ -191,6 +189,13 @@ esac
 		t.Fatal(err)
 	}
 	n.Set("PATH=" + n.Stages + ":" + os.Getenv("PATH"))
+}
+
+func TestBoardShowsOtherMachines(t *testing.T) {
+	t.Parallel()
+	n, far := night.New(t), night.New(t)
+	near, there := watchIn(t, n, "shop"), watchIn(t, far, "api")
+	linkBySSH(t, n, far)
 	b := showBoard(t, n, "--host", "mute", "--host", "off", "--host", "box", "--host", "box")
 	b.shows(`off +× down: Connection refused\n. shop .*\n. api @box .*\n`)
 	b.shows(`mute +× .*no answer`)
@@ -208,6 +213,86 @@ esac
 	if at := far.Do("list-clients", "-F", "#{pane_id}"); at != there.ID {
 		t.Errorf("the client is on %q", at)
 	}
+}
+
+// asAgent is a command line on which an agent runs practice-watch with the night's settings.
+func asAgent(n *night.Night, args ...string) string {
+	return shellquote.Join(slices.Concat([]string{"env"}, n.Env, []string{n.Binary}, args)...)
+}
+
+// withHook is a watched agent that offers its dialogs through the permission hook.
+func withHook(t *testing.T, n *night.Night, project string, flags ...string) night.Pane {
+	p := watchIn(t, n, project, flags...)
+	p.Play(fakeagent.Cue{Hook: asAgent(n, "hook", "permission")})
+	return p
+}
+
+func awaitLogged(t *testing.T, p night.Pane, what fakeagent.Happening, want ...string) {
+	t.Helper()
+	testenv.Eventually(t, fmt.Sprint(what, want), func() bool { return slices.Equal(p.Texts(what), want) })
+	p.Rest()
+}
+
+func TestBoardAnswersDialogsHereAndOnAHost(t *testing.T) {
+	t.Parallel()
+	n, far := night.New(t), night.New(t)
+	linkBySSH(t, n, far)
+	here, there := withHook(t, n, "shop"), withHook(t, far, "api")
+	b := showBoard(t, n, "--host", "box")
+	b.shows(`▌ shop`)
+	b.press("a")
+	b.shows(`nothing there waits for an answer`)
+
+	here.Play(fakeagent.Cue{Scene: fakeagent.Question, Text: "Which database?"})
+	b.shows(`question \w+: a answers it +1\. ` + fakeagent.Choices[0])
+	b.press("a")
+	b.shows(`Which database\?(?s:.*)2\. ` + fakeagent.Choices[1] + `(?s:.*)choose`)
+	b.press("y")
+	b.shows(`a question takes the number`)
+	b.press("2")
+	awaitLogged(t, here, fakeagent.Allowed, "Which database?")
+
+	here.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make deploy"})
+	b.shows(`permission \w+: a answers it`)
+	b.press("a")
+	b.shows(`y allow this once`)
+	b.press("t", "Use staging, quickly.", "Enter")
+	awaitLogged(t, here, fakeagent.Denied, "make deploy")
+
+	const twoLines = "echo ready\nrm -r build"
+	there.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: twoLines})
+	b.shows(`api @box.*blocked`)
+	b.press("Home")
+	b.shows(`▌ api @box(?s:.*)permission \w+: a answers it`)
+	b.press("a")
+	b.shows(`│   echo ready +│\n│   rm -r build +│(?s:.*)y allow this once`)
+	b.press("y")
+	awaitLogged(t, there, fakeagent.Allowed, twoLines)
+	b.shows(`api %\d+ has its answer`)
+
+	if typed := here.Bytes() + there.Bytes(); typed != "" {
+		t.Errorf("the panes received %q", typed)
+	}
+	overviewtest.InOrder(t, n.Run("report", "--host", "box"), "Answers", fakeagent.Choices[1]+", from the board: Which database?",
+		`no, "Use staging, quickly.", from the board, so this did not run:`+"\n make deploy\n", "box: api "+there.ID+": yes, from the board")
+}
+
+func TestBoardAnswersAWaitInWords(t *testing.T) {
+	t.Parallel()
+	n := night.New(t)
+	p := watchIn(t, n, "shop")
+	p.Play(fakeagent.Cue{Say: "[practice-watch] waits: which currency?"})
+	n.Pass("--apply")
+	b := showBoard(t, n)
+	b.shows(`a answer`)
+	b.press("a")
+	b.shows(`which currency\?(?s:.*)answer: _`)
+	b.press("Euros, with no waits or exceptionz", "BSpace", "s", "Enter")
+	b.shows(`has its answer`)
+	if got := p.Messages(); len(got) != 1 || !strings.Contains(got[0], "Euros, with no waits or exceptions") {
+		t.Errorf("the agent got %q", got)
+	}
+	labelIs(t, n, p, "on")
 }
 
 func TestBoardNeedsATerminal(t *testing.T) {

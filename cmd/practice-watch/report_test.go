@@ -41,14 +41,14 @@ func TestReportFollowsANightAcrossAHandover(t *testing.T) {
 	heir.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make deploy"})
 	after(0)
 	after(3 * time.Hour)
-	overviewtest.InOrder(t, n.Run("report"), "1 line of work", "Needs you", "shop "+next+": blocked on a dialog",
+	overviewtest.InOrder(t, n.Run("report", "--full"), "1 line of work", "Needs you", "shop "+next+": blocked on a dialog",
 		"time working 2h 0", "idle 1h 0", "limited 0s, blocked 3h 0", "handovers 1: "+p.ID+" > "+next,
 		"nudges 1", `1 tool call, then idle: "The cart is done."`, "written, 20k of context", `last words "The checkout is next."`,
 		"timeline", "watch set to on", "nudge 1", "handed over from "+p.ID+" to "+next, "blocked", "alert: ")
 
 	n.Do("kill-server")
 	n.skip(time.Hour) // as after a power cut, when no pass has run since
-	overviewtest.InOrder(t, n.Run("report"), "Needs you", "OVERDUE", "blocked when last seen", "blocked 3h 0")
+	overviewtest.InOrder(t, n.Run("report"), "blocked 3h 0", "Needs you", "OVERDUE", "blocked when last seen", "--resume")
 	n.skip(-time.Hour)
 	n.Try("pass", "--apply") // which fails, and records the loss
 	n.skip(time.Hour)
@@ -72,7 +72,7 @@ func TestReportSaysWhatAnAgentWaitsFor(t *testing.T) {
 	waiting.Play(fakeagent.Cue{Say: "[practice-watch] waits: which currency?"})
 	n.Pass("--apply")
 	n.Pass("--apply")
-	overviewtest.InOrder(t, n.Run("report"), "2 lines of work", "Needs you\n shop "+waiting.ID+": waits for you: which currency?\n\n",
+	overviewtest.InOrder(t, n.Run("report", "--full"), "2 lines of work", "Needs you\n shop "+waiting.ID+": waits for you: which currency?\n\n",
 		"shop "+waiting.ID, "shop "+finished.ID, "now off the watch: done")
 }
 

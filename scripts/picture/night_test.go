@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
@@ -36,7 +39,11 @@ type part struct {
 	project        string
 	start, context int
 	stints         []stint
-	pane           night.Pane
+	// tasks is its list, if it has one.
+	tasks []string
+	// hooked means that it offers its dialogs through the permission hook.
+	hooked bool
+	pane   night.Pane
 	// began is the minute at which the present stint began, or -1 between stints.
 	began int
 }
@@ -48,18 +55,36 @@ const (
 
 func cast() []*part {
 	stop := cue{Scene: fakeagent.Idle}
+	done := cue{Say: "[practice-watch] done"}
 	limit := func(at string) cue {
 		return cue{Scene: fakeagent.Limited, Text: "You've hit your session limit · resets " + at + " (UTC)"}
 	}
 	return []*part{
-		{project: "checkout", context: 112_000, stints: []stint{{130, stop}, {170, stop}, {120, cue{Scene: fakeagent.Dialog, Text: "git push origin refunds"}}}},
-		{project: "search-api", context: 71_000, stints: []stint{{170, limit("2:30am")}, {140, stop}, {999, stop}}},
-		{project: "compiler", start: 20, context: 134_000, stints: []stint{{210, stop}, {90, cue{Scene: fakeagent.Failed, Text: "API Error: 529 Overloaded"}}, {999, stop}}},
+		{project: "checkout", hooked: true, context: 112_000, stints: []stint{{130, stop}, {170, stop}, {120, cue{Scene: fakeagent.Dialog, Text: "git push origin refunds"}}}},
+		{
+			project: "search-api", context: 71_000, stints: []stint{{10, stop}, {160, limit("2:30am")}, {60, done}, {80, done}, {70, done}, {999, stop}},
+			tasks: []string{"Index the titles", "Rank by recency", "Page the results", "Allow for typos", "Cache hot queries"},
+		},
+		{
+			project: "compiler", start: 20, context: 134_000, stints: []stint{{10, stop}, {200, done}, {90, cue{Scene: fakeagent.Failed, Text: "API Error: 529 Overloaded"}}, {999, stop}},
+			tasks: []string{"Fold constants", "Inline small calls", "Drop dead stores"},
+		},
 		{project: "mobile-app", start: 40, context: 98_000, stints: []stint{{80, stop}, {110, stop}, {170, limit("8am")}}},
 		{project: "docs-site", start: 90, context: 46_000, stints: []stint{{60, stop}, {90, stop}, {70, stop}, {100, stop}}},
 		{project: "migrations", start: 10, context: 88_000, stints: []stint{{260, limit("4am")}, {999, stop}}},
 		{project: "billing", start: 30, context: 90_000, stints: []stint{{190, stop}, {250, cue{Say: "[practice-watch] waits: should a refund keep its invoice number?"}}}},
 	}
+}
+
+func (p *part) orders(t *testing.T, dir string) []string {
+	if p.tasks == nil {
+		return nil
+	}
+	list := filepath.Join(dir, "TONIGHT.md")
+	if err := os.WriteFile(list, []byte("- [ ] "+strings.Join(p.tasks, "\n- [ ] ")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return []string{"--tasks", list, "--check", "true", "--budget", "20M"}
 }
 
 func (p *part) act(n *night.Night, t *testing.T, minute int) {
@@ -73,7 +98,10 @@ func (p *part) act(n *night.Night, t *testing.T, minute int) {
 		p.pane, p.began = n.Await(n.Open(dir, "env", n.Agent)), minute
 		n.Do("resize-window", "-t", p.pane.ID, "-x", "120", "-y", "40")
 		p.pane.Play(cue{Scene: fakeagent.Working, Reply: "Partial refunds now go through the ledger, and the tests pass. The branch is ready for review."})
-		n.Run("on", p.pane.ID, "--agent", "claude")
+		if p.hooked {
+			p.pane.Play(cue{Hook: shellquote.Join(slices.Concat([]string{"env"}, n.Env, []string{n.Binary, "hook", "permission"})...)})
+		}
+		n.Run(append([]string{"on", p.pane.ID, "--agent", "claude"}, p.orders(t, dir)...)...)
 	case minute < p.start || p.began < 0:
 	default:
 		// A turn ends and the next begins, so that the agent does not look stalled.
@@ -128,9 +156,9 @@ func TestPicture(t *testing.T) {
 		width, height int
 		env           []string
 	}{
-		{"board", dark, 124, 31, nil},
-		{"board-light", light, 124, 31, nil},
-		{"board-no-color", dark, 124, 31, []string{"NO_COLOR=1"}},
+		{"board", dark, 138, 31, nil},
+		{"board-light", light, 138, 31, nil},
+		{"board-no-color", dark, 138, 31, []string{"NO_COLOR=1"}},
 		{"board-80x24", dark, 80, 24, nil},
 		{"board-large", dark, 200, 50, nil},
 		{"board-tiny", light, 40, 10, nil},

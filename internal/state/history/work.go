@@ -18,7 +18,7 @@ type Task struct {
 	Result Result `json:"result"`
 	// Reason is why it was set aside.
 	Reason string    `json:"reason,omitempty"`
-	Began  time.Time `json:"began"`
+	Began  time.Time `json:"began,omitzero"`
 	Tokens int64     `json:"tokens,omitempty"`
 	// SentBack counts the claims that the check refused.
 	SentBack int `json:"sent_back,omitempty"`

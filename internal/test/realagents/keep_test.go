@@ -23,7 +23,7 @@ import (
 func (n *night) keep() {
 	for name, script := range map[string]string{
 		"journal": "journalctl --user -t practice-watch",
-		"report":  "practice-watch report; practice-watch doctor",
+		"report":  "practice-watch report --full; practice-watch doctor",
 		"panes":   "for p in $(tmux -L night list-panes -a -F '#D'); do tmux -u -L night capture-pane -p -t $p; practice-watch explain $p; done",
 	} {
 		out, _ := try("sh", "-c", script) // doctor exits 1 for a failed check, which is worth keeping too

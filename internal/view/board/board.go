@@ -22,6 +22,8 @@ type Source interface {
 	Look(ctx context.Context, host string) overview.Machine
 	// Label's terms end the sentence "it is on the watch".
 	Label(ctx context.Context, t Target, label rules.Label) (terms string, err error)
+	// Answer changes nothing unless the dialog or the wait with that id is still open.
+	Answer(ctx context.Context, t Target, a Answer) error
 	// Visit has the terminal until it returns.
 	Visit(ctx context.Context, t Target) error
 }
@@ -37,7 +39,7 @@ type board struct {
 	life context.Context
 	// again wakes each host's looker.
 	again map[string]chan struct{}
-	// orders has each host's latest label change, which waits for those before it.
+	// orders has each host's latest order, which waits for those before it.
 	orders  map[string]*order
 	pasting bool
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 )
@@ -24,7 +25,7 @@ func (v *view) detail(width, height int) []line {
 	}
 	p := r.pane
 	title = list(say(dim, " · "), title, say(plain, r.id.Host), say(dim, strings.TrimSpace(p.Pane+" "+p.Place)))
-	facts, why := v.facts(r, width-10-title.width()), v.why(r, inner, max(min(height-2, 2), min(height/3, 5)))
+	facts, why := v.facts(r, width-10-title.width()), v.why(r, inner, max(min(height-2, 2), min(height/2, 7)))
 	if room := height - 3 - len(why); room > 0 {
 		return frame(width, title, facts, why, append(preview(string(p.Screen), inner, room), make([]line, room)...)[:room])
 	}
@@ -44,6 +45,12 @@ func (v *view) why(r row, width, most int) []line {
 		}
 	}
 	paragraphs := []line{list(gap(2), badge(p.State, state), say(plain, reason))}
+	if p.Dialog != nil {
+		paragraphs = append(paragraphs, join(gap(2), r.dialogLine()))
+	}
+	for _, fact := range p.Work(now) {
+		paragraphs = append(paragraphs, join(say(dim, "  "+fact.Name+": "), say(plain, fact.Text)).cut(width))
+	}
 	for _, problem := range p.Problems {
 		paragraphs = append(paragraphs, say(red, "× "+problem))
 	}
@@ -57,6 +64,21 @@ func (v *view) why(r row, width, most int) []line {
 		rows = append(rows, paragraph.wrap(width, most-len(rows))...)
 	}
 	return rows
+}
+
+// dialogLine says how the open dialog can be answered.
+func (r row) dialogLine() line {
+	d, how := r.pane.Dialog, say(dim, "only its pane takes an answer")
+	if d.Answerable {
+		how = keyHint("a", "answers it")
+	} else if d.Declinable {
+		how = keyHint("a", "can decline it; only its pane takes a yes")
+	}
+	var choices line
+	if d.Kind == agent.QuestionDialog {
+		choices = say(plain, strings.Join(overview.Numbered(d.Choices), "  "))
+	}
+	return list(gap(2), join(say(dim, d.Kind.String()+" "+d.ID+": "), how), choices)
 }
 
 // facts is as many of a pane's figures as fit.

@@ -21,11 +21,15 @@ func (b *board) press(ctx context.Context, event *tcell.EventKey) {
 	switch {
 	case key == tcell.KeyCtrlC:
 		b.stop(nil)
+	case b.pasting && b.request != nil && b.request.typing:
+		b.request.edit(key, letter)
 	case b.pasting: // pasted words are not commands
 	case key == tcell.KeyCtrlZ:
 		b.lend(stopJob)
 	case key == tcell.KeyCtrlL:
 		b.display.Sync()
+	case b.request != nil:
+		b.pressOnRequest(ctx, key, letter)
 	case b.help:
 		b.help = false
 	case letter == 'q', key == tcell.KeyEscape:
@@ -50,6 +54,8 @@ func (b *board) press(ctx context.Context, event *tcell.EventKey) {
 		}
 	case key == tcell.KeyEnter:
 		b.visit(ctx)
+	case letter == 'a':
+		b.openRequest()
 	case letter == 'o':
 		b.label(ctx, rules.On)
 	case letter == 'w':
@@ -90,7 +96,7 @@ func (b *board) visit(ctx context.Context) {
 	}
 }
 
-// order is a change of label. It may wait for a pass, so it runs beside the keys.
+// order is a change of label, or an answer. It may wait for a pass, so it runs beside the keys.
 type order struct {
 	done <-chan struct{}
 	// untold is the errors, its own and earlier ones, that came too late for the board to show.
@@ -102,15 +108,23 @@ func (b *board) label(ctx context.Context, label rules.Label) {
 	if !ok {
 		return
 	}
-	name := r.name() + " " + r.id.Pane
 	command, outcome := string(label), "is on the watch"
 	switch label {
 	case rules.Waits:
 		outcome = "waits: no nudges until the next on"
 	case rules.Off:
-		command, outcome = "off", "is off the watch; any --until or --revive is forgotten"
+		command, outcome = "off", "is off the watch; its orders are forgotten"
 	default:
 	}
+	b.order(ctx, r, command, func() (string, error) {
+		terms, err := b.source.Label(b.life, r.id.Target, label)
+		return outcome + terms, err
+	})
+}
+
+// order runs a command on a row's pane after those before it, and tells how it went.
+func (b *board) order(ctx context.Context, r row, command string, run func() (outcome string, err error)) {
+	name := r.name() + " " + r.id.Pane
 	b.tell(say(dim, fmt.Sprintf("%s %s…", command, name)))
 	before, o := b.orders[r.id.Host], &order{}
 	b.orders[r.id.Host] = o
@@ -119,8 +133,8 @@ func (b *board) label(ctx context.Context, label rules.Label) {
 			<-before.done
 			o.untold = before.untold
 		}
-		terms, err := b.source.Label(b.life, r.id.Target, label)
-		message := say(green, name+" "+outcome+terms)
+		outcome, err := run()
+		message := say(green, name+" "+outcome)
 		if err != nil {
 			err = fmt.Errorf("%s %s: %w", command, name, err)
 			message = say(urgent, err.Error())

@@ -17,7 +17,7 @@ import (
 func (v *view) draw(width, height int) []line {
 	var top, bottom []line
 	if height >= 3 {
-		top, bottom = []line{v.header(width)}, []line{v.footer(width)}
+		top, bottom = []line{v.header(width)}, make([]line, 1)
 		if banner := v.banner(width); height >= 4 && banner != nil || height >= 16 {
 			top = append(top, banner)
 		}
@@ -25,12 +25,17 @@ func (v *view) draw(width, height int) []line {
 	room := max(0, height-len(top)-len(bottom))
 	var body []line
 	switch {
+	case v.request != nil:
+		body = v.requestPage(width, room)
 	case v.help:
 		body = helpPage(width, room)
 	case len(v.rows) > 0:
 		body = v.body(width, room)
 	case !v.machines[0].heard.IsZero():
 		body = emptyPage(width)
+	}
+	if bottom != nil {
+		bottom[0] = v.footer(width) // a request's keys depend on how much of it the body has shown
 	}
 	return slices.Concat(top, append(body, make([]line, room)...)[:room], bottom)
 }
@@ -110,10 +115,8 @@ func (v *view) header(width int) line {
 		}
 	}
 	var call line
-	if needy == 1 {
-		call = say(alarm, " 1 needs you ")
-	} else if needy > 1 {
-		call = say(alarm, fmt.Sprintf(" %d need you ", needy))
+	if needy > 0 {
+		call = say(alarm, " "+overview.NeedYou(needy)+" ")
 	}
 	title, pass := say(bold, "practice-watch"), v.lastPass()
 	left := list(gap(2), title, call)
@@ -185,14 +188,21 @@ func (v *view) banner(width int) line {
 // messageLife is how long a message hides the keys.
 const messageLife = 10 * time.Second
 
+func keyHint(name, does string) line { return join(say(bold, name), say(dim, " "+does)) }
+
 func (v *view) footer(width int) line {
 	if v.message != nil && v.now.Sub(v.said) < messageLife {
 		return join(gap(margin), v.message).cut(width)
 	}
-	key := func(name, does string) line { return join(say(bold, name), say(dim, " "+does)) }
-	keys := []line{key("↑↓", "choose"), key("enter", "go to pane"), key("o", "on"), key("w", "waits"), key("x", "off"), key("?", "help"), key("q", "quit")}
+	if v.request != nil {
+		return v.request.footer(width)
+	}
+	keys := []line{keyHint("↑↓", "choose"), keyHint("enter", "go to pane"), keyHint("o", "on"), keyHint("w", "waits"), keyHint("x", "off"), keyHint("?", "help"), keyHint("q", "quit")}
+	if i := v.index(); i >= 0 && v.rows[i].takesAnswer() {
+		keys = slices.Insert(keys, 2, keyHint("a", "answer"))
+	}
 	if v.help {
-		keys = []line{key("any key", "back")}
+		keys = []line{keyHint("any key", "back")}
 	}
 	for len(keys) > 1 && margin+list(gap(3), keys...).width() > width {
 		keys = keys[1:]
@@ -221,6 +231,7 @@ func helpPage(width, height int) []line {
 	sections := [][]line{{
 		key("↑ ↓ k j", "choose a row; also PgUp, PgDn, Home, End"),
 		key("enter", "go to the pane; detach from tmux to come back"),
+		key("a", "answer its dialog, or the question that it waits on"),
 		key("o", "on: watch it, and start its nudge count again"),
 		key("w", "waits: hold its nudges until the next on"),
 		key("x", "off: take it off the watch"),
@@ -228,6 +239,8 @@ func helpPage(width, height int) []line {
 		key("q", "quit; the watch goes on"),
 	}, {
 		key("FOR", "how long the pane has been in its state"),
+		key("TASK", "the task in hand, of how many; a * after AGENT is a fallback"),
+		key("USED", "how much of its budget or weekly cap is used"),
 		key("CONTEXT", "tokens in use; a full bar asks for a handover"),
 		key("NEXT", "the pass's next step; a stall check alerts if nothing has moved"),
 		key("the strip", "up to twelve hours, with now at the right"),

@@ -67,6 +67,11 @@ type row struct {
 
 func (r row) isNote() bool { return r.id.topic != "" }
 
+func (r row) takesAnswer() bool {
+	dialog := r.pane.Dialog
+	return r.pane.WaitID != "" || dialog != nil && (dialog.Answerable || dialog.Declinable)
+}
+
 func (r row) name() string {
 	if r.isNote() {
 		return r.machine.title()
@@ -134,6 +139,8 @@ type view struct {
 	// last is where the chosen row was last seen, and top the first of the page rows on show.
 	last, top, page int
 	help            bool
+	// request is set while its page is open.
+	request *request
 	// message takes the place of the keys, until the next key or for a while.
 	message line
 	said    time.Time

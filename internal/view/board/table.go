@@ -39,25 +39,46 @@ func (v *view) table(width int) *table {
 		t.gap = 2
 	}
 	names, agents, places, age := len("PROJECT"), len("AGENT"), len("PANE"), time.Duration(0)
+	tasks, titles, used := 0, 0, 0
 	for _, r := range v.rows {
+		if task := r.pane.Task; task != nil {
+			tasks, titles = max(tasks, len("TASK"), len(r.taskCount())), max(titles, say(plain, task.Title).width())
+		}
+		if r.pane.Capped() {
+			used = len("USED")
+		}
 		names = max(names, say(plain, r.name()).width()+r.suffix().width())
-		agents, places = max(agents, len(r.pane.Agent)), max(places, say(plain, r.pane.Place).width())
+		agents, places = max(agents, r.agentCell(0).width()), max(places, say(plain, r.pane.Place).width())
 		if len(r.pane.Night) > 0 {
 			age = max(age, r.machine.At.Sub(r.pane.Night[0].From))
 		}
 	}
-	agents, places = min(agents, 8), min(places, 14)
+	agents, places = min(agents, 9), min(places, 14)
+	// A pane's orders bring their own columns, for which the others make way.
+	extra := 0
+	for _, cells := range []int{tasks, used} {
+		if cells > 0 {
+			extra += cells + t.gap
+		}
+	}
+	titles = min(1+titles, max(0, width-100)*2/3)
+	wideAgents, contextFrom := max(0, agents-8), 64
+	if extra > 0 {
+		contextFrom = 65 + agents + extra
+	}
 	t.columns = slices.DeleteFunc([]column{
 		{"PROJECT", min(names, 10), min(names, max(12, width/5)), 0, row.nameCell},
 		{"PANE", places, places, 140, func(r row, _ int) line { return say(dim, r.pane.Place) }},
-		{"AGENT", agents, agents, 73, func(r row, _ int) line { return say(dim, string(r.pane.Agent)) }},
+		{"AGENT", agents, agents, max(73+wideAgents, 57+agents+extra), row.agentCell},
 		{"STATE", 9, 9, 0, func(r row, _ int) line { return badge(r.pane.State, r.pane.State.String()) }},
 		{"  FOR", 5, 5, 29, t.sinceCell},
-		{"NUDGES", 6, 6, 80, row.nudgesCell},
-		{"CONTEXT", 7, min(max(7, width/9-1), 13), 64, row.contextCell},
+		{"TASK", tasks, tasks + titles, 45 + extra, row.taskCell},
+		{"USED", used, used, 45 + extra, row.usedCell},
+		{"NUDGES", 6, 6, 80 + extra + wideAgents, row.nudgesCell},
+		{"CONTEXT", 7, min(max(7, width/9-1), 13), contextFrom, row.contextCell},
 		{"NEXT", 15, 15, 45, t.nextCell},
-		{"", 10, 144, 56, t.nightCell},
-	}, func(c column) bool { return width < c.from })
+		{"", 10, 144, 56 + extra, t.nightCell},
+	}, func(c column) bool { return width < c.from || c.least == 0 })
 
 	spare := width - 1 - margin + t.gap
 	for _, c := range t.columns {
@@ -131,6 +152,38 @@ func (r row) nameCell(width int) line {
 	return join(say(plain, r.name()).cut(max(width-suffix.width(), width/2)), suffix)
 }
 
+func (r row) agentCell(int) line {
+	if r.pane.Fallback != "" {
+		return say(cyan, string(r.pane.Agent)+"*")
+	}
+	return say(dim, string(r.pane.Agent))
+}
+
+func (r row) taskCount() string { return fmt.Sprintf("%d/%d", r.pane.Task.Number, r.pane.Task.Total) }
+
+func (r row) taskCell(width int) line {
+	const leastTitle = 6
+	if r.pane.Task == nil {
+		return nil
+	}
+	count := say(plain, r.taskCount())
+	if width <= count.width()+leastTitle {
+		return count
+	}
+	return join(count, say(dim, " "+r.pane.Task.Title))
+}
+
+func (r row) usedCell(width int) line {
+	if !r.pane.Capped() {
+		return nil
+	}
+	share, style := r.pane.Budget.Share, plain
+	if share >= 1 {
+		style = red
+	}
+	return spread(width, nil, say(style, fmt.Sprintf("%d%%", int(min(share*100, 999)))))
+}
+
 func (t *table) sinceCell(r row, width int) line {
 	if r.pane.Since.IsZero() {
 		return nil
@@ -177,6 +230,8 @@ func (t *table) nextCell(r row, _ int) line {
 		return say(urgent, "needs you")
 	case p.Step != rules.Nothing:
 		return say(bold, verb(p.Step)+" due")
+	case p.Checking():
+		return join(say(cyan, "checking "), say(bold, lapse(r.machine.now(t.now).Sub(p.Check.Since))))
 	case p.Next == "" || p.Next == rules.Nothing:
 		return nil
 	case left <= 0:
@@ -188,18 +243,6 @@ func (t *table) nextCell(r row, _ int) line {
 	return join(say(plain, verb(p.Next)+" in "), say(bold, lapse(left)))
 }
 
-// verb is a step in at most eight cells.
-func verb(s rules.Step) string {
-	switch s {
-	case rules.CloseMenu:
-		return "escape"
-	case rules.IdleMark, rules.ContextMark:
-		return "mark"
-	case rules.Ask, rules.Hint:
-		return "ask"
-	default:
-		return string(s)
-	}
-}
+func verb(s rules.Step) string { return overview.WordsFor(s).Short }
 
 func (t *table) nightCell(r row, _ int) line { return t.scale.strip(r.pane.Night, r.machine.At) }

@@ -11,10 +11,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gdamore/tcell/v2"
 	"pgregory.net/rapid"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
@@ -81,6 +84,47 @@ func TestEveryColumnFits80Cells(t *testing.T) {
 		"▌ 漢字のプ…  opencode ○ idle      20m  10/12 ━━━──── resume in 1h19m ···▆▆▆▂▂▂▂\n",
 		"  shop       opencode ○ idle      20m  10/12 ━━━──── resume in 1h19m ··········\n",
 		"○ idle since 06:20  the box is empty", "next: resume at 07:59")
+}
+
+func TestOrdersHaveTheirColumnsAt80Cells(t *testing.T) {
+	p := pane(1, "shop")
+	p.Task, p.Fallback = &supervisor.Task{Title: "Add the cart", Number: 2, Total: 5, Since: p.Since}, "opencode -m local"
+	p.Check = &supervisor.Check{Command: "make test", Running: true, Since: morning.Add(-12 * time.Second)}
+	p.Budget = &supervisor.Budget{Tokens: 5e6, Limit: budget.Limit{Tokens: 20e6}, Share: 0.25}
+	v := viewOf(overview.Machine{Panes: []overview.Pane{p}})
+	holds(t, page(v, 80, 24), "opencode* ○ idle      20m 2/5   25% checking 12s", "task: 2 of 5, for 20m: Add the cart",
+		"check: running for 12s: make test", "budget: 5M of 20M tokens (25%)", "fallback: `opencode -m local`")
+	holds(t, page(v, 130, 24), "2/5 Add the cart")
+}
+
+func TestYesNeedsEveryRowToHaveBeenDrawn(t *testing.T) {
+	p := pane(1, "shop")
+	p.Dialog = &rules.Dialog{ID: "abc", Kind: agent.PermissionDialog, Answerable: true, Text: strings.Repeat("true\n", 50) + strings.Repeat("x", 100) + "\x1b[8m; rm -r ~"}
+	b := &board{view: *viewOf(overview.Machine{Panes: []overview.Pane{p}})}
+	b.openRequest()
+	q := b.request
+	var seen string
+	for range 3 {
+		if q.whyNotYes() == "" {
+			t.Fatalf("a yes is taken after only\n%s", seen)
+		}
+		seen += page(&b.view, 80, 24)
+		for range 5 { // faster than the drawing
+			b.pressOnRequest(t.Context(), tcell.KeyPgDn, 0)
+		}
+	}
+	if why := q.whyNotYes(); why != "" || strings.Count(seen, "true") < 50 {
+		t.Fatalf("%s:\n%s", why, seen)
+	}
+	holds(t, seen, "↳ xxx", `\x1b[8m; rm -r ~`, "y allow this once")
+
+	b.machines[0].Panes[0].Dialog = &rules.Dialog{ID: "new", Kind: agent.PermissionDialog, Answerable: true, Text: "curl -u " + mask.Mark}
+	b.update(morning)
+	holds(t, page(&b.view, 80, 24), "abc", "it no longer waits")
+	b.openRequest()
+	if page(&b.view, 80, 24); !strings.Contains(b.request.whyNotYes(), "masked") {
+		t.Errorf("got %q", b.request.whyNotYes())
+	}
 }
 
 func TestCountdownGoesByTheMachinesClock(t *testing.T) {
@@ -193,10 +237,18 @@ func checkAnyText(fail func(string, ...any), text string, panes, width, height i
 		p := pane(i, text)
 		p.Screen, p.Reason, p.Question, p.Place, p.Problems = overview.Screen(text), text, text+"?", text, []string{text}
 		p.Agent, p.Label, p.Next = agent.Name(text), rules.Label(text), rules.Step(text)
+		if i%3 == 1 {
+			p.Task, p.Check, p.Fallback = &supervisor.Task{Title: text, Number: i, Total: 1000}, &supervisor.Check{Command: text, Running: true}, text
+			p.Dialog, p.Budget = &rules.Dialog{ID: text, Kind: agent.QuestionDialog, Text: text, Choices: []string{text}}, &supervisor.Budget{WeekCap: 60, Share: 1e9}
+		}
 		m.Panes = append(m.Panes, p)
 	}
 	v := viewOf(overview.Machine{}, m)
-	for _, v.help = range []bool{false, true} {
+	for shown := range 4 {
+		v.help, v.request = shown == 1, nil
+		if shown > 1 {
+			v.request = &request{row: v.rows[0], Dialog: rules.Dialog{ID: text, Kind: agent.QuestionDialog, Text: text, Choices: []string{text}}, typing: shown == 3, words: []rune(text)}
+		}
 		rows := v.draw(width, height)
 		if len(rows) != height {
 			fail("%d rows for a height of %d", len(rows), height)
@@ -210,7 +262,7 @@ func checkAnyText(fail func(string, ...any), text string, panes, width, height i
 				fail("%q is wider than %d", s, width)
 			}
 		}
-		if !v.help && width*height > 0 && !strings.Contains(page(v, width, height), "▌") {
+		if shown == 0 && width*height > 0 && !strings.Contains(page(v, width, height), "▌") {
 			fail("the chosen row is not on show:\n%s", page(v, width, height))
 		}
 	}

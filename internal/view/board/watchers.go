@@ -11,6 +11,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/hosts"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 	"github.com/practice-watch/practice-watch/supervisor"
@@ -62,6 +63,18 @@ func (w Watchers) Label(ctx context.Context, t Target, label rules.Label) (terms
 		}
 		return terms, w.EnsurePasses()
 	}
+}
+
+// Answer does what the command answer does.
+func (w Watchers) Answer(ctx context.Context, t Target, a Answer) error {
+	if t.Host != "" {
+		return hosts.Answer(ctx, t.Host, t.Socket, t.Pane, a.ID, a.Verdict, a.Words)
+	}
+	verdict, err := supervisor.ParseVerdict(a.Verdict, a.Words)
+	if err != nil {
+		return err
+	}
+	return w.Local.On(t.Socket).Answer(ctx, t.Pane, rules.Reply{ID: a.ID, Verdict: verdict, From: history.FromBoard})
 }
 
 // Visit brings the pane to the front, attaching to its tmux if need be.

@@ -114,3 +114,9 @@ func Label(ctx context.Context, host, socket, pane string, label rules.Label) er
 	_, err := call(ctx, host, slowTimeout, append(words, "--", pane)...)
 	return err
 }
+
+// Answer runs `answer` for a pane on a host. verdict is yes, no or the number of a choice.
+func Answer(ctx context.Context, host, socket, pane, id, verdict, words string) error {
+	_, err := call(ctx, host, slowTimeout, "WATCH_TMUX_SOCKET="+socket, program, "answer", "--from-board", "--text="+words, "--", pane, id, verdict)
+	return err
+}

@@ -33,7 +33,7 @@ func TestCommandsGatherOverARealSSHD(t *testing.T) {
 	overviewtest.InOrder(t, near.Run("status", "--host", "mute", "--host", "box", "--host", "stranger", "--host", "mute2"),
 		"mute unreachable:", "timed out", "stranger unreachable: Host key verification failed", "mute2 unreachable:",
 		"box "+there.ID+" shop claude blocked", "needs you:", "shop claude idle", "box: last pass:")
-	overviewtest.InOrder(t, near.Run("report", "--host", "box", "--host", "stranger"),
+	overviewtest.InOrder(t, near.Run("report", "--full", "--host", "box", "--host", "stranger"),
 		"2 lines of work", "Needs you", "stranger: unreachable", "box: shop "+there.ID+": blocked on a dialog", "The first part is finished.")
 
 	for command, list := range map[string]string{"status": "panes", "report": "lines"} {

@@ -7,7 +7,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/practice-watch/practice-watch/internal/agent/screen"
+	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
+	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
 // disarm rewrites every string under v so that none can act on a terminal. It
@@ -28,12 +30,20 @@ func disarm(v reflect.Value) {
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if v.Field(i).CanSet() {
-				disarm(v.Field(i))
+			if field := v.Field(i); isCommand(v.Type(), i) {
+				field.SetString(overview.Spelled(field.String()))
+			} else if field.CanSet() {
+				disarm(field)
 			}
 		}
 	default:
 	}
+}
+
+// isCommand tells the fields that may hold a command, which would mean something else without its line breaks.
+func isCommand(owner reflect.Type, field int) bool {
+	name := owner.Field(field).Name
+	return owner == reflect.TypeFor[rules.Dialog]() && name == "Text" || owner == reflect.TypeFor[history.Answer]() && name == "Question"
 }
 
 // coloursOnly keeps a screen's text, line breaks and SGR sequences.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -174,9 +173,7 @@ func unwatched(ctx context.Context, w *supervisor.Watcher, detail bool) []Unwatc
 			continue
 		}
 		u := Unwatched{Socket: s.Socket, Pane: s.Pane.ID, Place: s.Pane.Place, Agent: s.Agent.Name(), State: s.State, Reason: mask.Secrets(s.Reason), Dir: s.Dir}
-		if s.Dir != "" {
-			u.Project = filepath.Base(s.Dir)
-		}
+		u.Project = supervisor.ProjectOf(s.Dir)
 		if detail {
 			u.Screen = Screen(s.Pane.Capture)
 		}

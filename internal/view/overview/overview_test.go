@@ -101,6 +101,7 @@ func TestTheTableLinesUpAndPutsNeedsFirst(t *testing.T) {
 func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{Length(-time.Second), "0s"}, {Length(59 * time.Second), "59s"}, {Length(time.Hour - 1), "59m"}, {Length(185 * time.Minute), "3h 05m"}, {Length(52 * time.Hour), "2d 4h"},
+		{Spelled("a\tb\r\nc\rd\x1b[8m\u202e\u009b\xff"), "a\tb\r\nc\\rd\\x1b[8m\\u202e\\u009b\ufffd"}, {OneLine("a\nb\u202e"), `a b\u202e`},
 		{Tokens(999), "999"}, {Tokens(19_600), "20k"}, {Tokens(999_999), "1.0M"},
 	} {
 		if c[0] != c[1] {

@@ -43,10 +43,8 @@ func Short(machines []Machine) string {
 			parts = append(parts, fmt.Sprint(n, " ", what))
 		}
 	}
-	if needed == 1 {
-		add(needed, "needs you")
-	} else {
-		add(needed, "need you")
+	if needed > 0 {
+		parts = append(parts, NeedYou(needed))
 	}
 	add(down, "down")
 	add(working, "working")

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
@@ -44,7 +47,7 @@ func Table(machines []Machine) []string {
 	}
 	var lines []string
 	if len(rows) > 1 {
-		lines = append(align(rows), "")
+		lines = append(Align(rows), "")
 	}
 	for _, m := range machines {
 		for _, line := range m.footer() {
@@ -84,28 +87,37 @@ func (p Pane) context() string {
 func (p Pane) Coming(now time.Time) string {
 	switch {
 	case p.Step != rules.Nothing:
-		return string(p.Step) + " at the next pass"
+		return WordsFor(p.Step).Long + " at the next pass"
+	case p.Checking():
+		return "the check's result"
 	case p.Next == "" || p.Next == rules.Nothing:
 		return "-"
 	case p.Next == rules.Tell && p.State == agent.Working:
 		return "alert at " + Clock(p.NextAt, now) + " if stalled"
 	}
-	return fmt.Sprintf("%s at %s (in %s)", p.Next, Clock(p.NextAt, now), Length(p.NextAt.Sub(now)))
+	return fmt.Sprintf("%s at %s (in %s)", WordsFor(p.Next).Long, Clock(p.NextAt, now), Length(p.NextAt.Sub(now)))
 }
 
 // Need is the reason for the plan, with the question of any dialog.
 func (p Pane) Need() string {
-	need := p.Reason
-	if p.Question != "" && !strings.Contains(need, p.Question) {
-		need += fmt.Sprintf(`: "%s"`, p.Question)
+	question := p.Question
+	if p.Dialog != nil {
+		question = p.Dialog.Text
 	}
-	return need
+	// A reason may hold no more than the opening of a long question.
+	if opening := fmt.Sprintf("%.200s", question); !strings.Contains(p.Reason, opening) {
+		return fmt.Sprintf(`%s: "%.400s"`, p.Reason, question)
+	}
+	return p.Reason
 }
 
 func (p Pane) notes(now time.Time) []string {
 	var notes []string
 	if p.NeedsPerson {
 		notes = append(notes, "needs you: "+p.Need())
+	}
+	for _, fact := range slices.Concat(p.answering(), p.Work(now)) {
+		notes = append(notes, fact.String())
 	}
 	if !p.ResetsAt.IsZero() {
 		notes = append(notes, fmt.Sprintf("the limit resets at %s (%s)", Clock(p.ResetsAt, now), p.ResetsAt.Format(time.RFC3339)))
@@ -174,6 +186,9 @@ func Sheet(m Machine) []string {
 	for _, p := range m.Panes {
 		add("pane", "%s (%s), %s in %s", p.Pane, p.Place, cmp.Or(string(p.Agent), "no agent"), cmp.Or(p.Dir, "no known folder"))
 		add("watch", "%s", cmp.Or(p.Label, "off"))
+		if flags := p.Orders.Flags(); len(flags) > 0 {
+			add("orders", "%s", shellquote.Join(mask.Argv(flags)...))
+		}
 		add("state", "%s since %s", p.State, ago(p.Since, m.At))
 		add("reason", "%s", p.Need())
 		if p.NeedsPerson {
@@ -181,6 +196,9 @@ func Sheet(m Machine) []string {
 		}
 		if !p.ResetsAt.IsZero() {
 			add("resets at", "%s (%s)", Clock(p.ResetsAt, m.At), p.ResetsAt.Format(time.RFC3339))
+		}
+		for _, fact := range slices.Concat(p.answering(), p.Work(m.At)) {
+			add(fact.Name, "%s", fact.Text)
 		}
 		add("nudges", "%s", p.nudges())
 		add("context", "%s; a handover at %s", p.context(), Tokens(p.HandoverAt))
@@ -194,7 +212,7 @@ func Sheet(m Machine) []string {
 			add("problem", "%s", problem)
 		}
 	}
-	return slices.Concat(align(rows), []string{""}, m.footer())
+	return slices.Concat(Align(rows), []string{""}, m.footer())
 }
 
 func bellRows(b *supervisor.Bells) [][]string {

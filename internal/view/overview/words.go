@@ -2,10 +2,15 @@ package overview
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/practice-watch/practice-watch/internal/agent/screen"
 )
 
 // Length writes a duration as 40s, 12m, 3h 05m or 2d 4h.
@@ -53,9 +58,39 @@ func Count(n int, thing string) string {
 	return fmt.Sprint(n, " ", thing)
 }
 
-// align pads each cell to its column's width in terminal cells, which
+// NeedYou writes "1 needs you" or "2 need you".
+func NeedYou(n int) string {
+	if n == 1 {
+		return "1 needs you"
+	}
+	return fmt.Sprint(n, " need you")
+}
+
+// OneLine is text that is safe to measure and to print in a row.
+func OneLine(text string) string { return Spelled(screen.Inert(text)) }
+
+// Spelled is for text that must be read exactly, such as a command. It keeps line breaks
+// and tabs, and writes as an escape whatever could act on a terminal or reorder a row.
+func Spelled(text string) string {
+	var spelled strings.Builder
+	text = strings.ToValidUTF8(text, string(utf8.RuneError))
+	for i, r := range text {
+		layout := r == '\n' || r == '\t' || strings.HasPrefix(text[i:], "\r\n")
+		if !layout && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			spelled.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			spelled.WriteRune(r)
+		}
+	}
+	return spelled.String()
+}
+
+// Gutter is the space between two columns.
+const Gutter = 2
+
+// Align pads each cell to its column's width in terminal cells, which
 // text/tabwriter would count wrongly for wide characters.
-func align(rows [][]string) []string {
+func Align(rows [][]string) []string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row[:len(row)-1] {
@@ -65,7 +100,7 @@ func align(rows [][]string) []string {
 	lines := make([]string, len(rows))
 	for r, row := range rows {
 		for i, cell := range row[:len(row)-1] {
-			lines[r] += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
+			lines[r] += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+Gutter)
 		}
 		lines[r] += row[len(row)-1]
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"math"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
+	"github.com/practice-watch/practice-watch/supervisor"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 )
 
@@ -108,23 +108,41 @@ func (l *Line) follow(story []history.Event) {
 			l.held = cmp.Or(l.held, e.Text)
 		case history.Labelled:
 			l.held = ""
+			l.relabelled(rules.Label(e.Text))
 			fallthrough
 		case history.Changed, history.HandedOver:
 			l.State, l.Reason, l.NeedsPerson = e.State, e.Text, e.State == agent.Ended
+			l.released, l.done, l.Unmended, l.Resume = false, false, "", e.Resume
 		case history.Released:
 			l.State, l.Reason, l.NeedsPerson = e.State, "off the watch: "+e.Text, false
+			l.released, l.done, l.Unmended = true, e.Text == "done", e.Unmended
+		case history.FellBack:
+			if task := l.inHand(); task != nil {
+				task.Agents = append(task.Agents, e.Agent)
+			}
 		default:
 		}
+		if e.Task != nil {
+			l.noteTask(e)
+		}
 	}
-	if l.Dir != "" {
-		l.Project = filepath.Base(l.Dir)
-	}
+	l.Tasks = slices.DeleteFunc(l.Tasks, func(t Task) bool { return !t.isOpen() && t.Ended.Before(l.from) })
+	l.Project = supervisor.ProjectOf(l.Dir)
 }
 
 // tell puts one event on the timeline.
 func (l *Line) tell(story []history.Event, i int) {
 	e := story[i]
+	at := e.At.UTC().Truncate(time.Second)
 	switch {
+	case e.Kind == history.FellBack:
+		l.Fallbacks = append(l.Fallbacks, Fallback{at, predecessor(story[:i], e.Pane), e.Agent, e.Text})
+		e.Text = string(e.Agent) + " took over: " + e.Text
+	case e.Answer != nil:
+		l.Answers = append(l.Answers, Answer{at, *e.Answer})
+		e.Text = verdictOf(*e.Answer) + ": " + e.Text
+	case e.Kind == history.TaskEnded && e.Task != nil:
+		e.Text = joinSome(": ", resultWords(e.Task.Result), e.Text, e.Task.Reason)
 	case e.Kind == history.Nudged:
 		l.Nudges = append(l.Nudges, outcome(e, story[i+1:], l.to))
 	case e.Kind == history.Unseen:
@@ -134,11 +152,21 @@ func (l *Line) tell(story []history.Event, i int) {
 	case e.Kind == history.Changed && e.State == agent.Working && i > 0 && isMessage(story[i-1].Kind) && e.At.Sub(story[i-1].At) < time.Second:
 		return // the message has said as much
 	}
-	l.Timeline = append(l.Timeline, Moment{e.At.UTC().Truncate(time.Second), e.Kind, e.Pane, e.State, e.Text})
+	l.Timeline = append(l.Timeline, Moment{at, e.Kind, e.Pane, e.State, e.Text})
+}
+
+// predecessor is the agent that had the work before a pane did.
+func predecessor(earlier []history.Event, pane string) agent.Name {
+	for _, e := range slices.Backward(earlier) {
+		if e.Pane != pane && e.Agent != "" {
+			return e.Agent
+		}
+	}
+	return "another agent"
 }
 
 func isMessage(kind history.Kind) bool {
-	return slices.Contains([]history.Kind{history.Nudged, history.Resumed, history.Rung, history.Sent, history.Asked}, kind)
+	return slices.Contains([]history.Kind{history.Nudged, history.Resumed, history.Rung, history.Sent, history.Asked, history.TaskGiven, history.SentBack, history.WoundDown}, kind)
 }
 
 // outcome is what the passes saw come of a nudge.
@@ -166,7 +194,9 @@ func (l *Line) standsAt(p overview.Pane) {
 	if p.Label == rules.Waits && p.State == agent.Idle {
 		l.Reason = cmp.Or(l.held, l.Reason)
 	}
+	l.released, l.done, l.checking, l.onHold = false, false, p.Checking(), p.Label == rules.Waits
 	l.addPane(p.Pane)
+	l.taskStandsAt(p)
 }
 
 func (l *Line) addPane(pane string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
 )
 
 // readRecords adds what the line's sessions did from since on.
@@ -40,6 +41,11 @@ func (l *Line) readSession(ctx context.Context, s agent.Session, since time.Time
 		return err
 	}
 	l.Context, l.Output = cmp.Or(did.Context, l.Context), l.Output+did.Output
+	meter, err := budget.Look("", l.from, budget.Source{Agent: a, Session: s}, l.to)
+	if err != nil {
+		return err
+	}
+	l.Tokens += meter.Used.Tokens
 	l.Commits, l.CommitCount = append(l.Commits, did.Commits...), l.CommitCount+did.CommitCount
 	if did.Proof != (wake.Proof{}) {
 		l.Proof = did.Proof

@@ -5,10 +5,12 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
@@ -48,6 +50,23 @@ type Line struct {
 	Reason      string      `json:"reason"`
 	NeedsPerson bool        `json:"needs_person"`
 	Problems    []string    `json:"problems,omitempty"`
+	// Needs says why it needs a person.
+	Needs []string `json:"needs,omitempty"`
+	// Resume is the shell command that continues the session of a pane that was lost.
+	Resume string `json:"resume,omitempty"`
+
+	Result history.Result `json:"result"`
+	// Unmended is the test or build that still failed when the agent said that it was done.
+	Unmended string `json:"unmended,omitempty"`
+	// Tokens counts as --budget does. Change comes from its tasks' snapshots, or else from its commits.
+	Tokens int64  `json:"tokens"`
+	Branch string `json:"branch,omitempty"`
+	Change Change `json:"change"`
+	// List is the file of its tasks.
+	List      string     `json:"tasks_file,omitempty"`
+	Tasks     []Task     `json:"tasks,omitempty"`
+	Answers   []Answer   `json:"answers,omitempty"`
+	Fallbacks []Fallback `json:"fallbacks,omitempty"`
 
 	Hours     Hours           `json:"hours"`
 	Spans     []overview.Span `json:"spans"`
@@ -69,10 +88,32 @@ type Line struct {
 	Gaps []string `json:"gaps,omitempty"`
 
 	sessions []agent.Session
+	// counted has the hashes of the commits that Change sums up.
+	counted []string
+	// released means that it was taken off the watch, and done that its work was why.
+	released, done bool
+	// lost means that `restore` could bring it back.
+	lost bool
+	// checking and onHold are what its pane shows now.
+	checking, onHold bool
 	// held is the alert that came with its label, which for Waits has the agent's reason.
 	held string
 	// from and to bound the time that it was watched, within the report's.
 	from, to time.Time
+}
+
+// Answer is the answer to one of the agent's dialogs or waits.
+type Answer struct {
+	At time.Time `json:"at"`
+	history.Answer
+}
+
+// Fallback is a move of the work from one agent to another.
+type Fallback struct {
+	At   time.Time  `json:"at"`
+	From agent.Name `json:"from"`
+	To   agent.Name `json:"to"`
+	Why  string     `json:"why"`
 }
 
 // Hours is the time spent in each state.
@@ -139,8 +180,53 @@ func Local(ctx context.Context, w *supervisor.Watcher, m overview.Machine, span 
 		l.readRecords(ctx, n.Since)
 	}
 	readGit(ctx, n.Lines)
+	markRetries(n.Lines)
+	addNotBegun(n.Lines)
+	if m.Partial || slices.ContainsFunc(n.Lines, func(l Line) bool { return l.State == agent.Ended }) {
+		addResumeCommands(ctx, w, n.Lines)
+	}
+	for i := range n.Lines {
+		n.Lines[i].sumUp()
+	}
 	Sort(n.Lines)
 	return n
+}
+
+// addResumeCommands covers a loss that no pass has recorded yet, as after a power cut.
+func addResumeCommands(ctx context.Context, w *supervisor.Watcher, lines []Line) {
+	const patience = 5 * time.Second // a hung tmux has been waited for already
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	lost := w.LostPanes(ctx)
+	for i := range lines {
+		l := &lines[i]
+		if at := slices.IndexFunc(lost, func(pane supervisor.Lost) bool { return pane.Line == l.ID }); at >= 0 {
+			l.lostWith(lost[at])
+		}
+		if gone := l.lost || l.State == agent.Ended && !l.Watched && !l.released; gone && l.Resume == "" {
+			l.Resume = l.plainResume()
+		}
+	}
+}
+
+func (l *Line) lostWith(pane supervisor.Lost) {
+	if l.State != agent.Ended {
+		l.Reason = fmt.Sprintf("%s when last seen, and then %s", l.State, pane.Loss)
+	}
+	l.Resume, l.NeedsPerson, l.lost = cmp.Or(pane.Resume, l.Resume), true, true
+}
+
+// plainResume is for a pane whose command line was not kept.
+func (l Line) plainResume() string {
+	if len(l.sessions) == 0 {
+		return ""
+	}
+	last := l.sessions[len(l.sessions)-1]
+	a, err := all.Named(last.Agent)
+	if err != nil {
+		return ""
+	}
+	return agent.ResumeLine(a, nil, nil, l.Dir, last.ID)
 }
 
 // Sort puts the lines that need a person first, then those still watched, and otherwise keeps their order.

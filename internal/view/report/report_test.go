@@ -141,7 +141,7 @@ func TestRecordsAndGitSayWhatCameOfEachNudge(t *testing.T) {
 		lines := linesOf(events, machine("a"), hour(0))
 		lines[0].readRecords(t.Context(), hour(0))
 		readGit(t.Context(), lines)
-		return strings.Join(Text([]Night{{Lines: lines}}, hour(0), hour(8)), "\n")
+		return strings.Join(Text([]Night{{Lines: lines}}, hour(0), hour(8), Layout{Full: true}), "\n")
 	}
 	got := text()
 	overviewtest.InOrder(t, got, "nudges 2", "worked 30m, 4 tool calls, 2 commits, then idle", "worked 0s, 0 tool calls, then limited",
@@ -155,6 +155,36 @@ func TestRecordsAndGitSayWhatCameOfEachNudge(t *testing.T) {
 		t.Fatal(err)
 	}
 	overviewtest.InOrder(t, text(), "worked 36m, then idle", "also in git", "Add the cart", "gaps session s-a cannot be read")
+}
+
+func TestATaskThatIsTakenUpAgainCountsOnce(t *testing.T) {
+	ended := func(line string, at float64, result history.Result) history.Event {
+		e := event(line, at, history.TaskEnded, agent.Idle)
+		e.Task = &history.Task{File: "list", ID: "t1", Number: 1, Title: "Add the cart", Began: hour(at - 0.5), Result: result}
+		return e
+	}
+	lines := linesOf([]history.Event{ended("a", -1, history.SetAside), ended("a", 1, history.SetAside), ended("b", 2, history.Checked)}, machine("a", "b"), hour(0))
+	markRetries(lines)
+	for i := range lines {
+		lines[i].sumUp()
+	}
+	text := strings.Join(Text([]Night{{Lines: lines}}, hour(0), hour(8), Layout{}), "\n")
+	overviewtest.InOrder(t, text, "set aside 30m\n taken up again later", "checked 30m", "Total: 1 checked\n", "Nothing needs you")
+	if strings.Count(text, "Add the cart") != 2 {
+		t.Errorf("an attempt from before the report is in\n%s", text)
+	}
+}
+
+func TestALongListIsCutShortUnlessTheReportIsFull(t *testing.T) {
+	l := Line{Project: "shop"}
+	for number := 1; number <= 1000; number++ {
+		l.Tasks = append(l.Tasks, Task{Task: history.Task{ID: fmt.Sprint(number), Number: number, Title: "Mend it", Result: NotBegun}})
+	}
+	text := func(layout Layout) string {
+		return strings.Join(Text([]Night{{Lines: []Line{l}}}, hour(0), hour(8), layout), "\n")
+	}
+	overviewtest.InOrder(t, text(Layout{Width: 80}), "5 Mend it not begun\n and 995 more not begun\nTotal: 1000 not begun")
+	overviewtest.InOrder(t, text(Layout{Full: true}), "1000 Mend it")
 }
 
 func TestARepositoryWithNoCommitIsNoGap(t *testing.T) {

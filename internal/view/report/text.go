@@ -7,21 +7,24 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/view/overview"
 )
 
-// The most entries of each list that the text shows. JSON has them all.
-const (
-	shownMoments = 30
-	shownNudges  = 24
-	shownCommits = 10
-)
+// Layout says how much of a report to write, and for what.
+type Layout struct {
+	// Full adds each line's timeline, and leaves nothing of a note out.
+	Full bool
+	// Width is the terminal's. With 0, no line is wrapped.
+	Width int
+}
 
 // page gathers lines, and writes times as seen from now.
 type page struct {
+	Layout
 	lines []string
 	now   time.Time
 	// names is the caption of each host, if there are several.
@@ -32,188 +35,178 @@ func (p *page) printf(format string, args ...any) {
 	p.lines = append(p.lines, fmt.Sprintf(format, args...))
 }
 
-// field writes a name, with its values one below the other beside it.
-func (p *page) field(name string, values ...string) {
-	for _, value := range values {
-		p.printf("  %-11s  %s", name, value)
-		name = ""
+// paragraph wraps text beside a lead. Unless the page is full, it is cut to most rows.
+func (p *page) paragraph(lead, text string, most int) {
+	rows, room := []string{overview.OneLine(text)}, p.Width-len(lead)
+	if room > leastName {
+		rows = strings.Split(ansi.Wrap(rows[0], room, ""), "\n")
 	}
+	if len(rows) > most && !p.Full {
+		rows = append(rows[:most-1], ansi.Truncate(strings.Join(rows[most-1:], " "), room, "…"))
+	}
+	for _, row := range rows {
+		p.lines = append(p.lines, lead+row)
+		lead = strings.Repeat(" ", len(lead))
+	}
+}
+
+// command is never wrapped or cut, so that it can be copied. An indent would change one of several lines.
+func (p *page) command(text string) {
+	rows := strings.Split(overview.Spelled(strings.TrimSpace(text)), "\n")
+	if len(rows) == 1 {
+		rows[0] = "    " + rows[0]
+	}
+	p.lines = append(p.lines, rows...)
 }
 
 func (p *page) clock(t time.Time) string { return overview.Clock(t, p.now) }
-
-// Text is the lines of a report on the time from since to now: what needs the
-// owner, and then each line of work.
-func Text(nights []Night, since, now time.Time) []string {
-	p := &page{now: now, names: map[string]string{}}
-	several := slices.ContainsFunc(nights, func(n Night) bool { return n.Host != "" })
-	var lines []Line
-	var needs []string
-	for _, n := range nights {
-		if several {
-			p.names[n.Host] = overview.Machine{Host: n.Host, Name: n.Name}.Caption() + ": "
-		}
-		if n.Error != "" {
-			needs = append(needs, p.names[n.Host]+"unreachable: "+n.Error)
-		}
-		for _, problem := range n.Problems {
-			needs = append(needs, p.names[n.Host]+problem)
-		}
-		lines = append(lines, n.Lines...)
-	}
-	Sort(lines)
-	for _, l := range lines {
-		if l.NeedsPerson {
-			needs = append(needs, p.title(l)+": "+l.Reason)
-		}
-	}
-	p.printf("Since %s (%s): %s of work.", p.clock(since), overview.Length(now.Sub(since)), overview.Count(len(lines), "line"))
-	if len(needs) == 0 {
-		p.printf("Nothing needs you.")
-	} else {
-		p.lines = append(p.lines, "", "Needs you")
-	}
-	for _, need := range needs {
-		p.printf("  %s", need)
-	}
-	for _, l := range lines {
-		p.line(l)
-	}
-	return p.lines
-}
 
 func (p *page) title(l Line) string {
 	return fmt.Sprintf("%s%s %s", p.names[l.Host], cmp.Or(l.Project, "pane"), l.pane())
 }
 
-func (p *page) line(l Line) {
-	p.lines = append(p.lines, "", fmt.Sprintf("%s (%s in %s)", p.title(l), cmp.Or(l.Agent, "no agent"), cmp.Or(l.Dir, "no known folder")))
-	if l.Watched {
-		p.field("now", stateWith(l.State, l.Reason))
-	} else {
-		p.field("now", l.Reason)
-	}
-	p.field("problems", l.Problems...)
-	p.field("time", l.Hours.String())
-	if l.Handovers > 0 {
-		p.field("handovers", fmt.Sprintf("%d: %s", l.Handovers, strings.Join(l.Panes, " > ")))
-	}
-	p.field("nudges", slices.Concat([]string{fmt.Sprint(len(l.Nudges))}, latest(l.Nudges, shownNudges, p.nudge))...)
-	if l.Context+l.Output > 0 {
-		p.field("tokens", fmt.Sprintf("%s written, %s of context", overview.Tokens(l.Output), overview.Tokens(l.Context)))
-	}
-	count := fmt.Sprint(l.CommitCount)
-	if len(l.OtherCommits) > 0 {
-		count += fmt.Sprintf(" in its records, and %d more in git", len(l.OtherCommits))
-	}
-	p.field("commits", slices.Concat([]string{count}, latest(l.Commits, shownCommits, p.commit))...)
-	p.field("also in git", latest(l.OtherCommits, shownCommits, p.commit)...)
-	p.field("last proof", p.proof(l.Proof)...)
-	if l.LastWords != "" {
-		p.field("last words", `"`+l.LastWords+`"`)
-	}
-	p.field("gaps", l.Gaps...)
-	p.field("timeline", latest(l.Timeline, shownMoments, p.moment)...)
+func joinSome(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// latest writes the end of a list.
-func latest[T any](items []T, most int, write func(T) string) []string {
-	var lines []string
-	if skipped := len(items) - most; skipped > 0 {
-		lines, items = append(lines, fmt.Sprintf("(%d earlier; --json has them)", skipped)), items[skipped:]
-	}
-	for _, item := range items {
-		lines = append(lines, write(item))
-	}
-	return lines
-}
-
-func (h Hours) String() string {
-	length := func(hours float64) string {
-		return overview.Length(time.Duration(hours * float64(time.Hour)).Round(time.Second))
-	}
-	text := fmt.Sprintf("working %s, idle %s, limited %s, blocked %s", length(h.Working), length(h.Idle), length(h.Limited), length(h.Blocked))
-	if h.Other > 0 {
-		text += ", other " + length(h.Other)
-	}
-	return text
-}
-
-func stateWith(state agent.State, reason string) string {
-	if strings.HasPrefix(reason, state.String()) {
-		return reason
-	}
-	return strings.TrimSuffix(state.String()+": "+reason, ": ")
-}
-
-func (p *page) nudge(n Nudge) string {
-	text := p.clock(n.At) + " worked " + overview.Length(time.Duration(n.WorkedSeconds)*time.Second)
-	if w := n.Work; w != nil {
-		text += ", " + overview.Count(w.ToolCalls, "tool call")
-		if w.Edits > 0 {
-			text += ", " + overview.Count(w.Edits, "edit")
+// Text is the lines of a report on the time from since to now: the table, its
+// totals, what needs the owner, and the answers that were given.
+func Text(nights []Night, since, now time.Time, layout Layout) []string {
+	p := &page{Layout: layout, now: now, names: map[string]string{}}
+	several := slices.ContainsFunc(nights, func(n Night) bool { return n.Host != "" })
+	var lines []Line
+	var troubles []string
+	for _, n := range nights {
+		if several {
+			p.names[n.Host] = overview.Machine{Host: n.Host, Name: n.Name}.Caption() + ": "
 		}
-		if w.Commits > 0 {
-			text += ", " + overview.Count(w.Commits, "commit")
+		if n.Error != "" {
+			troubles = append(troubles, p.names[n.Host]+"unreachable: "+n.Error)
+		}
+		for _, problem := range n.Problems {
+			troubles = append(troubles, p.names[n.Host]+problem)
+		}
+		lines = append(lines, n.Lines...)
+	}
+	Sort(lines)
+	p.heading(lines, since)
+	if len(lines) > 0 {
+		p.table(lines)
+		p.totals(lines)
+		p.printf("")
+	}
+	p.needs(troubles, lines)
+	p.answers(lines)
+	if p.Full {
+		for _, l := range lines {
+			p.line(l)
 		}
 	}
-	if n.Then == agent.Working {
-		return text + " so far"
-	}
-	if text += ", then " + n.Then.String(); n.Words != "" {
-		text += `: "` + n.Words + `"`
-	}
-	return text
+	return p.lines
 }
 
-func (p *page) commit(c wake.Commit) string {
-	return p.clock(c.At) + " " + cmp.Or(strings.TrimSpace(c.Hash+" "+c.Subject), "a commit that printed nothing")
+func (p *page) heading(lines []Line, since time.Time) {
+	text := overview.Count(len(lines), "line") + " of work"
+	if needed := len(slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return !l.NeedsPerson })); needed > 0 {
+		text += ", " + overview.NeedYou(needed) + " (!)"
+	}
+	p.printf("Since %s (%s): %s.", p.clock(since), overview.Length(p.now.Sub(since)), text)
 }
 
-// proof has the last run of each result, oldest first, so that a pass never hides a later failure.
-func (p *page) proof(proof wake.Proof) []string {
-	results := map[*wake.Run]string{proof.Passed: "passed", proof.Failed: "FAILED", proof.Unknown: "result unknown"}
-	runs := slices.DeleteFunc([]*wake.Run{proof.Passed, proof.Failed, proof.Unknown}, func(r *wake.Run) bool { return r == nil })
-	slices.SortFunc(runs, func(a, b *wake.Run) int { return cmp.Compare(a.Seq, b.Seq) })
-	if len(runs) == 0 {
-		return []string{"no test or build was seen"}
-	}
-	return latest(runs, len(runs), func(r *wake.Run) string {
-		text := fmt.Sprintf("%s %s: %s", p.clock(r.At), results[r], r.Text)
-		if r.EditsSince > 0 {
-			text += " (" + overview.Count(r.EditsSince, "edit") + " since)"
+// need is one reason to come, with the lines of work that share it, as those of a lost server do.
+type need struct {
+	why   string
+	lines []Line
+}
+
+func needsOf(lines []Line) (needs []need) {
+	for _, l := range lines {
+		if l.NeedsPerson && len(l.Needs) == 0 { // an older release on another machine
+			l.Needs = []string{l.Reason}
 		}
-		if r.Again != "" {
-			text += " (" + string(r.Again) + ")"
+		for _, why := range l.Needs {
+			i := slices.IndexFunc(needs, func(n need) bool { return n.why == why && n.lines[0].Host == l.Host })
+			if i < 0 {
+				i, needs = len(needs), append(needs, need{why: why})
+			}
+			needs[i].lines = append(needs[i].lines, l)
 		}
-		return text
-	})
+	}
+	return needs
 }
 
-func (p *page) moment(m Moment) string {
-	text := m.Text
-	switch m.Kind {
-	case history.Changed:
-		text = stateWith(m.State, m.Text)
-	case history.Labelled:
-		text = "watch set to " + m.Text
-	case history.Released:
-		text = "off the watch: " + m.Text
-	case history.Alerted:
-		text = "alert: " + m.Text
-	case history.Resumed:
-		text = "resumed after the usage limit"
-	case history.Rung:
-		text = "rang for " + m.Text
-	case history.Sent:
-		text = "a message, by `send`"
-	case history.Asked:
-		text = strings.TrimSpace("asked for a handover " + m.Text)
-	case history.HandedOver:
-		text = "handed over " + m.Text + " to " + m.Pane
-	case history.Revived:
-		text = "revived: " + m.Text
-	case history.Nudged, history.Unseen:
+// mostNamed is how many lines of work with one need are named beside it. The table marks them all.
+const mostNamed = 3
+
+func (p *page) needs(troubles []string, lines []Line) {
+	// room is how many rows are left of a screen of 24, beside seven lines of work.
+	room := 10
+	needs := needsOf(lines)
+	if len(troubles)+len(needs) == 0 {
+		p.printf("Nothing needs you.")
+		return
 	}
-	return p.clock(m.At) + " " + text
+	p.printf("Needs you")
+	for _, l := range lines {
+		if l.Resume != "" {
+			room--
+		}
+	}
+	most := max(1, (room-1)/(len(troubles)+len(needs)))
+	for _, trouble := range troubles {
+		p.paragraph("  ", trouble, most)
+	}
+	for _, n := range needs {
+		who := strings.Join(latest(n.lines, len(n.lines), p.title), ", ")
+		if len(n.lines) > mostNamed {
+			who = p.names[n.lines[0].Host] + overview.Count(len(n.lines), "pane")
+		}
+		p.paragraph("  ", who+": "+n.why, most)
+		for _, l := range n.lines {
+			if l.Resume != "" && n.why == l.Reason {
+				p.command(l.Resume)
+			}
+		}
+	}
+	if slices.ContainsFunc(lines, func(l Line) bool { return l.Result == Lost }) {
+		p.printf("  `practice-watch restore --apply` resumes what was lost, and watches it.")
+	}
+}
+
+// verdictOf is an answer, and where it came from.
+func verdictOf(a history.Answer) string {
+	words, from := a.Words, "from "+string(a.From)
+	if words != "" {
+		words = `"` + words + `"`
+	}
+	switch a.From {
+	case history.FromCommand:
+		from = "from the command line"
+	case history.FromBoard:
+		from = "from the board"
+	case history.FromWatcher:
+		from = "by --decline-after"
+	}
+	if a.Kind == agent.QuestionDialog && a.Verdict == "yes" && words != "" {
+		a.Verdict = "" // the words are the answer
+	}
+	return joinSome(", ", a.Verdict, words, from)
+}
+
+func (p *page) answers(lines []Line) {
+	if !slices.ContainsFunc(lines, func(l Line) bool { return len(l.Answers) > 0 }) {
+		return
+	}
+	p.lines = append(p.lines, "", "Answers")
+	for _, l := range lines {
+		for _, a := range l.Answers {
+			head := fmt.Sprintf("%s %s: %s", p.clock(a.At), p.title(l), verdictOf(a.Answer))
+			if a.Kind == agent.PermissionDialog && a.Verdict == "no" {
+				p.paragraph("  ", head+", so this did not run:", 3)
+				p.command(a.Question)
+			} else {
+				p.paragraph("  ", head+": "+a.Question, 3)
+			}
+		}
+	}
 }

@@ -67,19 +67,12 @@ func Compare(ctx context.Context, dir, before, after string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{Branch: p.branch, LeftOut: p.leftOut}
 	counts, err := p.diff(ctx, "--numstat", "--find-renames")
 	if err != nil {
 		return Change{}, err
 	}
-	for line := range strings.Lines(string(counts)) {
-		added, rest, _ := strings.Cut(line, "\t")
-		removed, _, _ := strings.Cut(rest, "\t")
-		// A binary file has dashes for numbers, and counts no lines.
-		plus, _ := strconv.Atoi(added)
-		minus, _ := strconv.Atoi(removed)
-		change.Files, change.Added, change.Removed = change.Files+1, change.Added+plus, change.Removed+minus
-	}
+	change := Diffstat(string(counts))
+	change.Branch, change.LeftOut = p.branch, p.leftOut
 	// Renaming a test is one way to switch it off, so here that counts as deleting it.
 	names, err := p.repo.Output(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--diff-filter=DMT", before, after, "--")
 	for file := range slices.Chunk(fields(names), 2) {
@@ -92,6 +85,19 @@ func Compare(ctx context.Context, dir, before, after string) (Change, error) {
 		}
 	}
 	return change, err
+}
+
+// Diffstat sums up what git prints for --numstat.
+func Diffstat(numstat string) (change Change) {
+	for line := range strings.Lines(numstat) {
+		added, rest, _ := strings.Cut(line, "\t")
+		removed, _, _ := strings.Cut(rest, "\t")
+		// A binary file has dashes for numbers, and counts no lines.
+		plus, _ := strconv.Atoi(added)
+		minus, _ := strconv.Atoi(removed)
+		change.Files, change.Added, change.Removed = change.Files+1, change.Added+plus, change.Removed+minus
+	}
+	return change
 }
 
 // Diff is the patch between the snapshots under two refs, masked. It holds the
