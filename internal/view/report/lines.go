@@ -195,6 +195,9 @@ func (l *Line) standsAt(p overview.Pane) {
 		l.Reason = cmp.Or(l.held, l.Reason)
 	}
 	l.released, l.done, l.checking, l.onHold = false, false, p.Checking(), p.Label == rules.Waits
+	if p.State != agent.Ended {
+		l.Resume = "" // it has been restored
+	}
 	l.addPane(p.Pane)
 	l.taskStandsAt(p)
 }

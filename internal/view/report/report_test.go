@@ -175,6 +175,17 @@ func TestATaskThatIsTakenUpAgainCountsOnce(t *testing.T) {
 	}
 }
 
+func TestARestoredLineHasNoResumeCommand(t *testing.T) {
+	lost := event("a", 1, history.Changed, agent.Ended)
+	lost.Resume = "agent --resume s-a"
+	if l := linesOf([]history.Event{lost}, machine(), hour(0))[0]; l.Resume != lost.Resume || !l.NeedsPerson {
+		t.Errorf("got %+v", l)
+	}
+	if l := linesOf([]history.Event{lost, event("a", 2, history.Revived, agent.Idle)}, machine("a"), hour(0))[0]; l.Resume != "" || l.NeedsPerson {
+		t.Errorf("got %+v", l)
+	}
+}
+
 func TestALongListIsCutShortUnlessTheReportIsFull(t *testing.T) {
 	l := Line{Project: "shop"}
 	for number := 1; number <= 1000; number++ {
