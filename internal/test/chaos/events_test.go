@@ -151,7 +151,11 @@ var (
 	}}
 
 	kill  = event{"kill", nil, func(w *world, _ *line) { w.kill() }}
-	rival = event{"second pass", nil, func(w *world, _ *line) { w.must(w.passCommand(len(w.passes) - 1).Run()) }}
+	rival = event{"second pass", nil, func(w *world, _ *line) {
+		if err := w.passCommand(len(w.passes) - 1).Run(); !w.settings.badSettings {
+			w.must(err)
+		}
+	}}
 	stops = event{"tmux stops", nil, func(w *world, _ *line) {
 		w.current().cut = true
 		w.stopServer()

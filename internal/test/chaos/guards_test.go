@@ -186,7 +186,6 @@ func TestTheJudgeMissesNoGuard(t *testing.T) {
 					w.wantClean(v)
 				} else if v.broke(trial.broken) == 0 {
 					t.Errorf("want %q, got %v", trial.broken, v.violations)
-					w.wantClean(verdict{})
 				}
 			})
 		}

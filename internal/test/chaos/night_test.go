@@ -79,7 +79,13 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 		seat.confined = seat.confined && canConfine()
 		w.watch(w.open(seat))
 	}
-	tally := map[string]int{}
+	tally, judged := map[string]int{}, false
+	defer func() {
+		if !judged {
+			w.t.Log("the night broke off, so what was still owed is among these")
+			w.report(seed, panes, played, time.Since(began), tally, judge(&w.record))
+		}
+	}()
 	var hand []card
 	for rounds := len(cards) / eachPass * 3 / 2; rounds > 0 && len(cards)+len(hand)+len(w.traps) > 0; rounds-- {
 		dealt := min(eachPass, len(cards))
@@ -95,6 +101,7 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 		w.mendSome(dice)
 	}
 	v := w.dawn()
+	judged = true
 	w.report(seed, panes, played, time.Since(began), tally, v)
 	return played
 }
@@ -197,6 +204,10 @@ func (w *world) wantClean(v verdict) {
 	for _, one := range v.violations {
 		w.t.Error(one)
 	}
+}
+
+// keepLogs also runs for a night that broke off.
+func (w *world) keepLogs() {
 	if w.t.Failed() && *keep != "" {
 		for _, l := range w.lines {
 			var story strings.Builder

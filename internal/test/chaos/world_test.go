@@ -74,6 +74,7 @@ func newWorld(t *testing.T, speed int) *world {
 	w.setMood(works)
 	w.listen()
 	t.Cleanup(w.continueServer)
+	t.Cleanup(w.keepLogs)
 	return w
 }
 
