@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,15 +25,17 @@ const (
 )
 
 func (r Runner) briefing(in Input) string {
-	part := func(name Name, read func(context.Context) string) func() string {
+	// least is what is left of a part that does not come in time.
+	part := func(name Name, least string, read func(context.Context) string) func() string {
 		if !r.on(name) {
 			return func() string { return "" }
 		}
-		return probe(read)
+		wait := probe(read)
+		return func() string { return cmp.Or(wait(), least) }
 	}
-	state := part(GitState, func(ctx context.Context) string { return gitState(ctx, in.Dir) })
-	marks := part(TechDebt, func(ctx context.Context) string { return techDebt(debt.Scan(ctx, in.Dir)) })
-	summary := part(Wake, func(ctx context.Context) (text string) {
+	state := part(GitState, gitHeading(in.Dir), func(ctx context.Context) string { return gitState(ctx, in.Dir) })
+	marks := part(TechDebt, "", func(ctx context.Context) string { return techDebt(debt.Scan(ctx, in.Dir)) })
+	summary := part(Wake, "", func(ctx context.Context) (text string) {
 		if in.Compacted {
 			text, _ = r.Summary(ctx, in)
 		}
@@ -69,8 +72,12 @@ func (s section) String() string {
 	return text
 }
 
+func gitHeading(dir string) string {
+	return "[Git State]\nWorking directory: " + clip(oneLine(dir), 1000) + "\nKeep file operations inside this directory."
+}
+
 func gitState(ctx context.Context, dir string) string {
-	head := "[Git State]\nWorking directory: " + clip(oneLine(dir), 1000) + "\nKeep file operations inside this directory."
+	head := gitHeading(dir)
 	repo, ok := git.Find(dir)
 	if !ok {
 		return head

@@ -305,6 +305,18 @@ func TestASlowStatusLeavesTheBranch(t *testing.T) {
 	}
 }
 
+func TestAGitThatNeverAnswersLeavesWhatNeedsNoGit(t *testing.T) {
+	shop := gittest.Shop(t)
+	bin := t.TempDir()
+	gittest.Sh(t, bin, `printf '#!/bin/sh\nsleep 4\n' >git; chmod +x git`)
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	for name, want := range map[Name]string{agent.PromptHook: " | shop@main</ctx>", agent.SessionStartHook: "[Git State]\nWorking directory: "} {
+		if got := say(t, desktop(), name, Input{Dir: shop}); !strings.Contains(got, want) {
+			t.Error(got)
+		}
+	}
+}
+
 func TestTheStampShowsSyncTrouble(t *testing.T) {
 	r := desktop()
 	r.SyncTrouble = func() []string { return []string{"held back: a|b", "the remote fails"} }

@@ -106,7 +106,7 @@ func readRepoField(dir string) func() string {
 	})
 	return func() string {
 		head, status := readBranch(), readStatus()
-		name, changes := cmp.Or(head.name, repo.RebasedBranch()), ""
+		name, changes := cmp.Or(head.name, repo.Branch(), repo.RebasedBranch()), ""
 		if status != nil {
 			name = cmp.Or(status.Branch, name, "detached")
 			changes = joinPresent(", ", dirtiness(*status), divergence(*status))

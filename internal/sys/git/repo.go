@@ -117,6 +117,15 @@ func (r Repo) Operation() Operation {
 	return ""
 }
 
+// Branch is the branch that HEAD's own file names. It is empty on a detached HEAD, and where refs are kept in a reftable.
+func (r Repo) Branch() string {
+	branch, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: refs/heads/")
+	if !ok || branch == ".invalid" {
+		return ""
+	}
+	return branch
+}
+
 // RebasedBranch is the branch that a rebase under way will move. HEAD is detached meanwhile.
 func (r Repo) RebasedBranch() string {
 	for _, state := range []string{"rebase-merge", "rebase-apply"} {
