@@ -100,6 +100,10 @@ func (d decision) answer() (message.Answer, string) {
 	if d.seen.State != agent.Idle || d.seen.Turn == d.ledger.Turn.Overruled || d.ledger.Watch.Label == Info {
 		return message.NoAnswer, ""
 	}
+	// A transcript may lag, or lose its end in a power cut. What it said before our last message does not answer that.
+	if record := d.seen.Record; record.Known && record.Fingerprint == d.ledger.Delivery.Record {
+		return d.ledger.Work.Said, ""
+	}
 	answer, why := message.ReadAnswer(d.seen.LastWords)
 	return cmp.Or(answer, d.ledger.Work.Said), why
 }

@@ -68,7 +68,7 @@ func (u *update) taken() {
 	l := &u.ledger
 	sent := l.Delivery.Sending
 	l.Delivery.Sending, l.Delivery.Sent, l.Delivery.Failures = nil, u.now, 0
-	l.Delivery.Pasted = earliest(sent.At, u.now)
+	l.Delivery.Pasted, l.Delivery.Record = earliest(sent.At, u.now), sent.Record
 	l.Turn = Turn{State: agent.Working, Since: u.now, Moved: u.now, IsOurs: true}
 	l.Alerts.Trouble, l.Limit.Deadline = nil, nil
 	l.Nudges.Fruitless, l.Nudges.Reply, l.Work.Said, l.Agent.CutOffBy = sent.Fruitless, sent.Reply, message.NoAnswer, ""
@@ -80,7 +80,7 @@ func (u *update) taken() {
 		l.Nudges.Count++
 		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count, ", with the task as reworded"))
 	case SendBack:
-		l.Work.Task.Given = true
+		l.Work.Task.Given = l.Work.Task.Run != ""
 		l.Work.Task.SentBack++
 		u.log(history.SentBack, sent.Note)
 	case WindDown:

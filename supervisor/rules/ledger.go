@@ -147,6 +147,8 @@ type Delivery struct {
 	// long after Pasted, and after the whole turn that the message began.
 	Sent   time.Time `json:"sent,omitzero"`
 	Pasted time.Time `json:"pasted,omitzero"`
+	// Record is the transcript's fingerprint just before that message.
+	Record string `json:"sent_after,omitempty"`
 	// Failures counts the messages in a row that were not submitted.
 	Failures int       `json:"failures,omitempty"`
 	FailedAt time.Time `json:"failed_at,omitzero"`

@@ -269,9 +269,12 @@ func (u *update) trackCheck() {
 	work, seen := &u.ledger.Work, u.seen
 	task, result := &work.Task, seen.Project.Jobs[CheckJob]
 	movedOn := seen.State == agent.Working || seen.State.Typable() && seen.Turn != task.CheckedTurn
-	switch {
+	listKnown := u.ledger.Orders.Tasks != "" && seen.Project.ListProblem == "" && !seen.Project.List.Unsettled
+	switch d := (decision{ledger: u.ledger, seen: seen, now: u.now}); {
 	case movedOn:
 		task.Checking, work.Accepted = false, false
+	case listKnown && seen.State == agent.Idle && !d.claimsDone(): // a tick or a deletion has been undone
+		task.Checking = false
 	case !task.Checking || result.State == check.Running:
 	case result.State == check.Lost || result.State == check.NotStarted:
 		task.lose(cmp.Or(result.Problem, "it did not start"))
@@ -287,6 +290,9 @@ func (t *Task) lose(why string) {
 
 func (u *update) taskGiven() {
 	l := &u.ledger
+	if l.Work.Task.ID == "" {
+		return // the list was changed while the message stood in the box
+	}
 	l.Work.Task.Given, l.Nudges = true, Nudges{}
 	task := l.Work.Task
 	given := &history.Task{File: l.Orders.Tasks, ID: task.ID, Title: task.Title, Number: task.Number, Total: task.Total, Began: task.Began}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"flag"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/internal/work/check"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"
+	"github.com/practice-watch/practice-watch/nudge/message"
 )
 
 // given is something that is true of a pane.
@@ -34,6 +36,7 @@ func says(words string) given {
 
 func checked(state check.State) given {
 	return func(f *facts) {
+		f.seen.LastWords = cmp.Or(f.seen.LastWords, agent.Prefix+" done")
 		task := &f.ledger.Work.Task
 		task.Checks, task.Checking, task.CheckedTurn = 1, true, f.seen.Turn
 		f.seen.Project.Jobs = map[Job]check.Result{CheckJob: {State: state}}
@@ -104,7 +107,8 @@ func TestTheRowsForWork(t *testing.T) {
 		"a check that passed":       {[]given{onTask, checked(check.Passed)}, RowPassed, Accept},
 		"a check that failed":       {[]given{onTask, checked(check.Failed)}, RowFailed, SendBack},
 		"a check that was lost":     {[]given{onTask, says("done"), checked(check.Lost)}, RowClaimed, StartCheck},
-		"a pass of an older turn":   {[]given{onTask, checked(check.Passed), func(f *facts) { f.seen.Turn = "newer" }}, RowIdle, Nudge},
+		"a pass of an older turn":   {[]given{onTask, checked(check.Passed), func(f *facts) { f.seen.Turn, f.seen.LastWords = "newer", "" }}, RowIdle, Nudge},
+		"a tick that was undone":    {[]given{onTask, checked(check.Passed), says("nothing"), func(f *facts) { f.ledger.Work.Task.Given = false }}, RowNextTask, GiveTask},
 		"a fourth failure":          {[]given{onTask, checked(check.Failed), func(f *facts) { f.ledger.Work.Task.SentBack = 3 }}, RowKeepsFailing, SetAside},
 		"a failure over budget":     {[]given{onTask, checked(check.Failed), used(100)}, RowSpent, Tell},
 		"another pane's last task": {
@@ -225,4 +229,47 @@ func TestWhateverTheOrdersTheirPromisesHold(t *testing.T) {
 			}
 		}
 	})
+}
+
+// give plays the giving of the next task.
+func (f *facts) give() {
+	plan := f.decide(midnight)
+	f.record(plan, TaskTaken, midnight)
+	f.seen.Project.List.Held = f.seen.Project.List.Next
+	f.record(plan, AboutToPaste, midnight)
+	f.ledger.Delivery.Sending.Record = f.seen.Record.Fingerprint
+	f.record(plan, Taken, midnight)
+}
+
+func (f *facts) wantRow(t *testing.T, row Row) Plan {
+	t.Helper()
+	f.advance(midnight)
+	plan := f.decide(midnight)
+	if plan.Row != row {
+		t.Fatalf("got %s, %s (%s); want %s", plan.Row, plan.Step, plan.Reason, row)
+	}
+	return plan
+}
+
+func TestTheLastTasksDoneIsNoClaimOnTheNext(t *testing.T) {
+	f := watched(agent.Idle)
+	betweenTasks(&f)
+	says("done")(&f)
+	f.seen.Record = Transcript{Known: true, Fingerprint: "the first done"}
+	f.give()
+	f.wantRow(t, RowIdle)
+	f.ledger = Revived(f.ledger, f.seen, midnight)
+	f.wantRow(t, RowRevived)
+	f.seen.Record.Fingerprint = "the second done"
+	f.wantRow(t, RowClaimed)
+}
+
+func TestAMessageFromAnotherListGivesNoTaskOfThisOne(t *testing.T) {
+	for _, step := range []Step{GiveTask, SendBack} {
+		f := watched(agent.Idle)
+		betweenTasks(&f)
+		says("done")(&f)
+		f.sending(step, Trace{Fate: message.Submitted})
+		f.wantRow(t, RowNextTask)
+	}
 }
