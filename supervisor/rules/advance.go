@@ -101,6 +101,9 @@ func (u *update) trackAgent() {
 	if seen == nil {
 		return
 	}
+	if task := &u.ledger.Work.Task; task.ID != "" && task.Given && !known.continuedBy(*seen) {
+		task.Forgotten = true
+	}
 	if known.ID != seen.ID {
 		// Where we launched the agent ourselves, we know its command better than the process table does.
 		if launched := (known.ID == agent.Identity{} && known.Command != nil); !launched {
@@ -130,6 +133,14 @@ func (u *update) trackAgent() {
 	if u.ledger.Orders.Revive {
 		known.Seen = seen.Seen
 	}
+}
+
+// continuedBy is false after /clear, and where somebody has started another agent in the pane.
+func (p AgentProcess) continuedBy(seen AgentProcess) bool {
+	if p.SessionID != "" && seen.SessionID != "" {
+		return p.SessionID == seen.SessionID
+	}
+	return p.ID == seen.ID || p.ID == agent.Identity{}
 }
 
 // trackLabel follows a label that was set by hand.

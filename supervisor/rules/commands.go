@@ -138,7 +138,7 @@ func Succeed(old, next Ledger, seen Observation, oldPane string, now time.Time) 
 	l, shift := &u.ledger, old.Handover.UnderWay.Shift
 	l.Handover.Count++
 	l.Agent.Process, l.Orders.Named = old.SuccessorProcess(shift)
-	l.Agent.Process.Launched = true
+	l.Agent.Process.Launched, l.Work.Task.Forgotten = true, false
 	u.trackAgent()
 	u.log(history.HandedOver, "from "+oldPane)
 	if shift != nil {

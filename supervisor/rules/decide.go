@@ -139,7 +139,7 @@ func (d decision) claims() Plan {
 		return d.endList(RowListEnded)
 	case answer == message.Waits && task.Given:
 		return d.setAside(RowTaskWaits, "it waits for you: "+d.question(why))
-	case d.reworded():
+	case d.mustRetell():
 		return d.giveTask(RowReworded, Reword)
 	case task.Losses >= maxTries:
 		return d.giveUp(RowNoVerdict, fmt.Sprintf("its check gave no result %d times: %s", maxTries, task.LastLoss))

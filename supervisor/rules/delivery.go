@@ -78,7 +78,8 @@ func (u *update) taken() {
 		u.taskGiven()
 	case Reword:
 		l.Nudges.Count++
-		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count, ", with the task as reworded"))
+		l.Work.Task.Forgotten = false
+		u.log(history.Nudged, fmt.Sprint("nudge ", l.Nudges.Count, ", with the whole task again"))
 	case SendBack:
 		l.Work.Task.Given = l.Work.Task.Run != ""
 		l.Work.Task.SentBack++

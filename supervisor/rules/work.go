@@ -41,6 +41,8 @@ type Task struct {
 	TokensBefore int64     `json:"tokens_before,omitempty"`
 	// Given means that the agent has been told of it.
 	Given bool `json:"given,omitempty"`
+	// Forgotten means that the pane has since moved to a session that has not.
+	Forgotten bool `json:"forgotten,omitempty"`
 	// EarlierCheck is the last job of the task before. If the tree is the same, so is its verdict.
 	EarlierCheck string `json:"earlier_check,omitempty"`
 
@@ -141,11 +143,12 @@ func (d decision) claimsDone() bool {
 	return d.seen.State == agent.Idle && (edited || answer == message.Done && d.ledger.Work.Task.Given)
 }
 
-// reworded counts as a nudge, since an agent may keep editing its own task.
-func (d decision) reworded() bool {
+// mustRetell means that the agent does not know what its task says now. Telling
+// it counts as a nudge, since an agent may keep editing its own task.
+func (d decision) mustRetell() bool {
 	held, task := d.seen.Project.List.Held, d.ledger.Work.Task
 	mayTell := d.keptGoing() && d.seen.State == agent.Idle && d.ledger.Nudges.Count < d.policy.MaxNudges
-	return mayTell && task.Given && held != nil && held.Reworded && held.Claim == tasks.NoClaim
+	return mayTell && task.Given && held != nil && (held.Reworded || task.Forgotten) && held.Claim == tasks.NoClaim
 }
 
 func (d decision) onTask(row Row, step Step, reason string) Plan {
@@ -157,7 +160,11 @@ func (d decision) onTask(row Row, step Step, reason string) Plan {
 func (d decision) giveTask(row Row, step Step) Plan {
 	words := TaskMessage(d.ledger.Orders, d.seen.Project.List)
 	plan := d.say(row, step, fmt.Sprintf("task %d of %d is next", words.Number, words.Total), words.Give())
-	if step == Reword {
+	switch {
+	case step != Reword:
+	case d.ledger.Work.Task.Forgotten:
+		plan.Reason = "a new session has not heard of its task"
+	default:
 		plan.Reason, plan.Message.Text = "its task has been reworded", words.Reworded()
 	}
 	plan.Task = d.task()

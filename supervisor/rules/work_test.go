@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"flag"
+	"strings"
 	"testing"
 	"time"
 
@@ -271,5 +272,25 @@ func TestAMessageFromAnotherListGivesNoTaskOfThisOne(t *testing.T) {
 		says("done")(&f)
 		f.sending(step, Trace{Fate: message.Submitted})
 		f.wantRow(t, RowNextTask)
+	}
+}
+
+func TestANewSessionInThePaneGetsTheWholeTask(t *testing.T) {
+	for name, next := range map[string]AgentProcess{
+		"cleared":   {ID: agent.Identity{PID: 7, Birth: 1}, SessionID: "another"},
+		"restarted": {ID: agent.Identity{PID: 8, Birth: 2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := watched(agent.Idle)
+			onTask(&f)
+			f.seen.Project.List.Preamble, f.seen.Agent = "Do not push.", &next
+			plan := f.wantRow(t, RowReworded)
+			if !strings.Contains(plan.Message.Text, "Do not push.") || strings.Contains(plan.Message.Text, "reworded") {
+				t.Errorf("it is told %q", plan.Message.Text)
+			}
+			f.record(plan, AboutToPaste, midnight)
+			f.record(plan, Taken, midnight)
+			f.wantRow(t, RowIdle)
+		})
 	}
 }
