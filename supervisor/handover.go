@@ -105,6 +105,12 @@ func (j *job) handOver(ctx context.Context) error {
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
 		return j.abandon(errSuccessorEnded)
 	}
+	if err != nil && j.plan.LastTry && next != nil && next.seen.Pane.Typist == 0 {
+		if err := j.server.Close(ctx, id); err != nil {
+			return err
+		}
+		return j.abandon(fmt.Errorf("%s did not take the work, and was closed: %w", wanted.Name, err))
+	}
 	if err != nil {
 		waits := rules.Outcome{What: rules.SuccessorWaits, Why: fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", id, err)}
 		if next != nil && next.seen.State == agent.Blocked {

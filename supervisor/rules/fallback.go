@@ -37,15 +37,23 @@ type Fallback struct {
 	// First is the agent that the owner started, and FirstNamed its --agent, while a fallback has the work.
 	First      AgentProcess `json:"first,omitzero"`
 	FirstNamed agent.Name   `json:"first_named,omitempty"`
-	// OutUntil has the agents that are known to be limited, or that could not be started.
+	// LimitedUntil has the resets that the agents have stated.
+	LimitedUntil map[AgentKey]time.Time `json:"limited_until,omitempty"`
+	// OutUntil has guesses, as for an agent with no credit or one that could not be started.
+	// The owner may have mended those, so `on` forgets them.
 	OutUntil map[AgentKey]time.Time `json:"out_until,omitempty"`
 }
 
-func (f *Fallback) markOut(key AgentKey, until time.Time) {
-	if f.OutUntil == nil {
-		f.OutUntil = map[AgentKey]time.Time{}
+// markOut notes when an agent can work again. stated means that it has said so itself.
+func (f *Fallback) markOut(key AgentKey, until time.Time, stated bool) {
+	times := &f.OutUntil
+	if stated {
+		times = &f.LimitedUntil
 	}
-	f.OutUntil[key] = until
+	if *times == nil {
+		*times = map[AgentKey]time.Time{}
+	}
+	(*times)[key] = until
 }
 
 // Shift is a change of agent.
@@ -85,7 +93,8 @@ func (d decision) outOfAction() (why string, until time.Time) {
 
 func (d decision) mayShiftTo(key AgentKey) bool {
 	fallback := d.ledger.Fallback
-	return d.keptGoing() && d.ledger.Handover.Count < maxHandovers && key != fallback.Using && !d.now.Before(fallback.OutUntil[key])
+	back := !d.now.Before(latest(fallback.LimitedUntil[key], fallback.OutUntil[key]))
+	return d.keptGoing() && d.ledger.Handover.Count < maxHandovers && key != fallback.Using && back
 }
 
 // fallBack picks the first agent that is not known to be limited itself. It is nil if the present one should stay.
@@ -104,9 +113,9 @@ func (d decision) fallBack() *Shift {
 	return nil
 }
 
-// goBack is nil until the first agent's limit has reset.
+// goBack is nil until the first agent's limit has reset, and while the fallback would go on by itself.
 func (d decision) goBack() *Shift {
-	if !d.mayShiftTo(firstAgent) {
+	if !d.mayShiftTo(firstAgent) || d.continuesByItself() {
 		return nil
 	}
 	return &Shift{To: firstAgent, Why: "the first agent can work again"}
@@ -155,6 +164,11 @@ func (d decision) overtaken() bool {
 	return d.seen.State == agent.Working || record.Known && next.Shift.Record != "" && record.Fingerprint != next.Shift.Record
 }
 
+func (d decision) shiftOverdue() bool {
+	next := d.ledger.Handover.UnderWay
+	return next != nil && next.Shift != nil && !next.Since.IsZero() && d.now.Sub(next.Since) >= shiftPatience
+}
+
 // SuccessorProcess says how to start a successor, and gives its --agent. Another
 // agent shares the folder and the confinement, and no option or mode.
 func (l Ledger) SuccessorProcess(shift *Shift) (AgentProcess, agent.Name) {
@@ -193,7 +207,8 @@ func (u *update) shifted(old Ledger, shift Shift) {
 	if old.Fallback.Using == firstAgent {
 		l.Fallback.First, l.Fallback.FirstNamed = old.SuccessorProcess(nil)
 	}
-	l.Fallback.markOut(old.Fallback.Using, shift.OutUntil)
+	deadline := old.Limit.Deadline
+	l.Fallback.markOut(old.Fallback.Using, shift.OutUntil, deadline != nil && deadline.ResetsAt.Equal(shift.OutUntil))
 	l.Fallback.Using = shift.To
 	if shift.To == firstAgent {
 		l.Fallback.First, l.Fallback.FirstNamed = AgentProcess{}, ""

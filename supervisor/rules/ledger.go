@@ -219,6 +219,8 @@ type Successor struct {
 	// Tag finds its pane, even if the watcher died as it launched it.
 	Tag      string `json:"tag"`
 	Launched bool   `json:"launched,omitempty"`
+	// Since is when it was first waited for.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Bells is what the doorbells and marks have reported.
@@ -247,7 +249,8 @@ func (l Ledger) clone() Ledger {
 	l.Nudges.Recent = slices.Clone(l.Nudges.Recent)
 	l.Bells.Rings = slices.Clone(l.Bells.Rings)
 	l.Alerts.News, l.Answers.Declines = slices.Clone(l.Alerts.News), slices.Clone(l.Answers.Declines)
-	l.Answers.Words, l.Fallback.OutUntil = copyOf(l.Answers.Words), maps.Clone(l.Fallback.OutUntil)
+	l.Answers.Words = copyOf(l.Answers.Words)
+	l.Fallback.LimitedUntil, l.Fallback.OutUntil = maps.Clone(l.Fallback.LimitedUntil), maps.Clone(l.Fallback.OutUntil)
 	l.Limit.Deadline = copyOf(l.Limit.Deadline)
 	l.Handover.UnderWay = copyOf(l.Handover.UnderWay)
 	alerted := map[Topic]string{}

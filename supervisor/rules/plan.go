@@ -116,7 +116,9 @@ type Plan struct {
 	Successor Successor
 	// Overtaken calls the handover off, unless the successor has had its first message.
 	Overtaken bool
-	Revival   Revival
+	// LastTry closes a successor that does not take its first message now, so that the work can go elsewhere.
+	LastTry bool
+	Revival Revival
 	// Task is the task that the step is about. It is new to the ledger if the step begins it.
 	Task Task
 	// Report is what became of a line of work that had a check and no list.
@@ -179,6 +181,8 @@ const (
 	longWait = 6 * time.Hour
 	// overdue is how long an agent gets to continue by itself after a reset.
 	overdue = 10 * time.Minute
+	// shiftPatience is how long another agent may stand at a dialog before it has its first message.
+	shiftPatience = 15 * time.Minute
 	// rest is the pause after maxFailures, so that a pane that recovers is not lost for the night.
 	rest = 30 * time.Minute
 	// firstBackOff is the wait under --tasks or --check after a turn that did no work. It doubles.

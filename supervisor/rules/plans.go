@@ -160,7 +160,7 @@ func (d decision) askForHandoff(row Row, step Step) Plan {
 func (d decision) handOver(row Row, reason string) Plan {
 	plan := do(row, HandOver, reason)
 	handover := d.ledger.Handover
-	plan.Overtaken = d.overtaken()
+	plan.Overtaken, plan.LastTry = d.overtaken(), d.shiftOverdue()
 	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID})
 	// Between two tasks, the successor begins with the next.
 	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Given {

@@ -170,7 +170,8 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 	case AboutToHandOver:
 		l.Handover.UnderWay, l.Turn.Overruled = new(plan.Successor), plan.Turn
 	case SuccessorLaunched:
-		l.Handover.UnderWay.Launched = true
+		next := l.Handover.UnderWay
+		next.Launched, next.Since = true, cmp.Or(next.Since, u.now)
 	case SuccessorWaits:
 		if key := tag + outcome.Dialog; l.Alerts.Trouble == nil || !strings.HasPrefix(l.Alerts.Trouble.Key, key) {
 			l.Alerts.Trouble = new(successorWaits.about(key, outcome.Why))
@@ -178,7 +179,7 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 	case HandoverFailed:
 		l.Handover.UnderWay, l.Alerts.Trouble = nil, new(handoverFailed.about("failed"+tag, outcome.Why))
 		if shift := plan.Successor.Shift; shift != nil {
-			l.Fallback.markOut(shift.To, u.now.Add(night))
+			l.Fallback.markOut(shift.To, u.now.Add(night), false)
 		}
 	case CalledOff:
 		l.Handover.UnderWay, l.Alerts.Trouble = nil, nil

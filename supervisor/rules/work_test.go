@@ -138,15 +138,16 @@ func TestTheRowsForWork(t *testing.T) {
 			[]given{limitedFor(hour, continues), in(agent.Working), func(f *facts) { f.seen.Limit, f.seen.WaitsOut = nil, &agent.Limit{ResetsAt: midnight.Add(hour)} }},
 			RowWorking, Tell,
 		},
-		"a person cancelled it":    {[]given{limitedFor(hour, agent.Limit{}), stopped}, RowInterrupted, Nothing},
-		"every agent is limited":   {[]given{limitedFor(hour, agent.Limit{}), usingFallback(hour)}, RowLimited, Nothing},
-		"no handover is left":      {[]given{limitedFor(hour, agent.Limit{}), func(f *facts) { f.ledger.Handover.Count = 8 }}, RowLimited, Nothing},
-		"the first is still out":   {[]given{betweenTasks, usingFallback(hour)}, RowNextTask, GiveTask},
-		"the first is back":        {[]given{betweenTasks, usingFallback(0)}, RowGoBack, HandOver},
-		"but not in a task":        {[]given{onTask, usingFallback(0)}, RowIdle, Nudge},
-		"its own goal":             {[]given{onTask, func(f *facts) { f.seen.Driven = true }}, RowDriven, Nothing},
-		"its own wake-up":          {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowWakesItself, Nothing},
-		"a wake-up for next month": {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(700 * hour) }}, RowIdle, Nudge},
+		"a person cancelled it":        {[]given{limitedFor(hour, agent.Limit{}), stopped}, RowInterrupted, Nothing},
+		"every agent is limited":       {[]given{limitedFor(hour, agent.Limit{}), usingFallback(hour)}, RowLimited, Nothing},
+		"no handover is left":          {[]given{limitedFor(hour, agent.Limit{}), func(f *facts) { f.ledger.Handover.Count = 8 }}, RowLimited, Nothing},
+		"the first is still out":       {[]given{betweenTasks, usingFallback(hour)}, RowNextTask, GiveTask},
+		"the first is back":            {[]given{betweenTasks, usingFallback(0)}, RowGoBack, HandOver},
+		"not while the fallback loops": {[]given{betweenTasks, usingFallback(0), func(f *facts) { f.seen.Driven = true }}, RowNextTask, GiveTask},
+		"but not in a task":            {[]given{onTask, usingFallback(0)}, RowIdle, Nudge},
+		"its own goal":                 {[]given{onTask, func(f *facts) { f.seen.Driven = true }}, RowDriven, Nothing},
+		"its own wake-up":              {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(hour) }}, RowWakesItself, Nothing},
+		"a wake-up for next month":     {[]given{onTask, func(f *facts) { f.seen.Past.WakesAt = midnight.Add(700 * hour) }}, RowIdle, Nudge},
 	} {
 		f := watched(agent.Idle)
 		for _, fact := range c.facts {
@@ -292,5 +293,21 @@ func TestANewSessionInThePaneGetsTheWholeTask(t *testing.T) {
 			f.record(plan, Taken, midnight)
 			f.wantRow(t, RowIdle)
 		})
+	}
+}
+
+func TestOnForgetsAGuessButNotAStatedReset(t *testing.T) {
+	for row, resetsIn := range map[Row]time.Duration{RowNextTask: 100 * time.Hour, RowGoBack: 0} {
+		f := watched(agent.Limited)
+		betweenTasks(&f)
+		limitedFor(resetsIn, agent.Limit{})(&f)
+		f.ledger.Orders.FallbackAfter = new(time.Duration(0))
+		f.record(f.decide(midnight), AboutToHandOver, midnight)
+		next := watched(agent.Idle)
+		betweenTasks(&next)
+		next.ledger, _ = Succeed(f.ledger, Ledger{}, next.seen, "%1", midnight)
+		next.wantRow(t, RowNextTask)
+		next.ledger, _ = PutOnWatch(next.ledger, next.seen, Request{Label: On}, midnight)
+		next.wantRow(t, row)
 	}
 }

@@ -102,3 +102,24 @@ func TestAFallbackIsCheckedAtOn(t *testing.T) {
 	w.refused(2, "not a program on the PATH", "on", p.ID, "--fallback", "no-such-program")
 	w.refused(2, "AGENT:COMMAND", "on", p.ID, "--fallback", "sleep 1")
 }
+
+func TestAFallbackThatStandsAtADialogGivesWayToTheNext(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched("--fallback", w.fallback(), "--fallback", w.fallback()+" -m second")
+	p.Play(cue{Scene: fakeagent.Limited, ResetsAt: w.now().Add(3 * time.Hour)})
+	w.open(cue{Scene: fakeagent.Dialog})
+	w.pass(p, "limited handover failed")
+	stuck := w.after(p)
+	w.open(cue{})
+	w.skip(14 * time.Minute)
+	w.pass(p, "limited handover failed")
+	w.untouched(stuck)
+	w.skip(2 * time.Minute)
+	w.passUntilOff(p)
+	w.messages(w.after(stuck), "The agent has changed")
+	w.Pass("--apply")
+	w.alerts("has not taken the handoff", "was closed", "codex has taken over")
+	if slices.Contains(w.panes(), stuck.ID) {
+		t.Error("the first fallback is still there")
+	}
+}
