@@ -179,7 +179,7 @@ func (u *update) startOver() {
 	l := &u.ledger
 	l.Nudges = Nudges{}
 	l.Handover = Handover{File: l.Handover.File, InReply: l.Handover.InReply, Hinted: l.Handover.Hinted}
-	l.Work, l.Answers, l.Fallback.OutUntil = Work{Task: l.Work.Task.afresh()}, Answers{Last: l.Answers.Last}, nil
+	l.Work, l.Answers, l.Fallback.OutUntil = Work{Task: l.Work.Task.afresh()}, Answers{Last: l.Answers.Last, Words: l.Answers.Words.lasting()}, nil
 	l.Watch.Damaged, l.Delivery.Failures, l.Agent.Revivals, l.Turn.Overruled, l.Alerts.Trouble = false, 0, nil, "", nil
 	if !u.seen.Inserting {
 		l.Agent.Vim = agent.Identity{}

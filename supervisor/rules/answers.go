@@ -38,6 +38,14 @@ type Words struct {
 	Receipt string `json:"receipt,omitempty"`
 }
 
+// lasting is nil for words about a dialog, which ends with its process. The answer to a wait is about the work.
+func (w *Words) lasting() *Words {
+	if w == nil || w.Dialog != "" {
+		return nil
+	}
+	return new(*w)
+}
+
 // Answering is how a plan answers a dialog.
 type Answering struct {
 	// Request and Verdict are for the agent's own channel.

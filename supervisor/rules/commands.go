@@ -171,7 +171,7 @@ func (u *update) inherit(old Ledger) {
 	l.Work = Work{Task: old.Work.Task, AsideInARow: old.Work.AsideInARow, WoundDown: old.Work.WoundDown}
 	l.Work.Task.Checking = false
 	l.Answers.Declines, l.Fallback, l.Alerts.News = old.Answers.Declines, old.clone().Fallback, old.Alerts.News
-	l.Watch.Label = On
+	l.Answers.Words, l.Watch.Label = old.Answers.Words.lasting(), On
 	if old.Watch.Label == Info {
 		l.Watch.Label = Info
 	}

@@ -64,7 +64,7 @@ func Restored(old Ledger, seen Observation, loss Loss, now time.Time) (Ledger, [
 // Lasting is the ledger less what changes at each look, and less what means nothing without its pane.
 func (l Ledger) Lasting() Ledger {
 	l.Agent.Process.Seen, l.Turn = time.Time{}, Turn{Overruled: l.Turn.Overruled}
-	l.Delivery, l.Limit, l.Answers.Words = Delivery{Sent: l.Delivery.Sent, Pasted: l.Delivery.Pasted, Record: l.Delivery.Record}, Limit{}, nil
+	l.Delivery, l.Limit, l.Answers.Words = Delivery{Sent: l.Delivery.Sent, Pasted: l.Delivery.Pasted, Record: l.Delivery.Record}, Limit{}, l.Answers.Words.lasting()
 	return l
 }
 

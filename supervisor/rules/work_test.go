@@ -311,3 +311,30 @@ func TestOnForgetsAGuessButNotAStatedReset(t *testing.T) {
 		next.wantRow(t, row)
 	}
 }
+
+func TestTheOwnersAnswerToAWaitIsNotLost(t *testing.T) {
+	for name, event := range map[string]func(facts) Ledger{
+		"a fallback": func(f facts) Ledger {
+			f.ledger.Handover.UnderWay = &Successor{Shift: &Shift{To: "codex"}}
+			l, _ := Succeed(f.ledger, Ledger{}, f.seen, "%1", midnight)
+			return l
+		},
+		"a reboot": func(f facts) Ledger {
+			l, _ := Restored(f.ledger.Lasting(), f.seen, Rebooted, midnight)
+			return l
+		},
+		"a second on": func(f facts) Ledger {
+			l, _ := PutOnWatch(f.ledger, f.seen, Request{Label: On}, midnight)
+			return l
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := watched(agent.Idle)
+			f.ledger.Answers.Words = &Words{Text: "Use the blue one."}
+			f.ledger = event(f)
+			if plan := f.wantRow(t, RowWordsDue); plan.Message.Text != "Use the blue one." {
+				t.Errorf("it is told %q", plan.Message.Text)
+			}
+		})
+	}
+}
