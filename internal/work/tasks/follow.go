@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // follow brings the records up to date with the file. A record whose task has
@@ -25,7 +27,7 @@ func (l *list) follow(doc document) {
 		if r.State == DoneBefore && r.Ticked && !it.ticked {
 			r.State = Open
 		}
-		r.Number, r.Text, r.Gone = i+1, it.Text, false
+		r.Number, r.Text, r.written, r.Gone = i+1, it.Text, it.written, false
 		r.Boxed, r.Ticked, r.box = it.box > 0, it.ticked, it.box
 		records = append(records, r)
 	}
@@ -37,7 +39,7 @@ func (l *list) follow(doc document) {
 	}
 	l.notes.Records = records
 	if len(doc.items) > 0 {
-		l.notes.Form, l.notes.Preamble = doc.form, doc.preamble
+		l.notes.Form, l.notes.Preamble, l.preamble = doc.form, mask.Secrets(doc.preamble), doc.preamble
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 // settleTime is how long a file must have been left alone before a task that is not in it counts as deleted.
 const settleTime = 3 * time.Second
 
-// notes is what is stored about one file.
+// notes is what is stored about one file. Any key in it is masked.
 type notes struct {
 	Form     form   `json:"form"`
 	Preamble string `json:"preamble,omitempty"`
@@ -50,8 +50,9 @@ type record struct {
 	// BoxDue means that the box has yet to be made to agree with State.
 	BoxDue bool `json:"box_due,omitempty"`
 
-	// box is the item's box in the file as it was just read.
-	box int
+	// box is the item's box in the file as it was just read, and written its text with no key masked.
+	box     int
+	written Text
 	// unchecked means that the stored notes already had the task as ticked, but not accepted.
 	unchecked bool
 }
@@ -63,6 +64,8 @@ type list struct {
 	// stored is the notes as they are on disk.
 	stored             []byte
 	unsettled, missing bool
+	// preamble is the file's, with no key masked, if it has just been read.
+	preamble string
 }
 
 // Resolve is the one name of a file that may be reached through links. Store

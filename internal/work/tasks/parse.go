@@ -8,6 +8,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // MaxTasks is the most tasks that one file may hold.
@@ -25,8 +27,10 @@ const (
 
 // item is a task as the file has it now.
 type item struct {
+	// Text has any key masked, since it is stored. written is the owner's own words.
 	Text
-	ticked bool
+	written Text
+	ticked  bool
 	// box counts the file's opening brackets up to and including that of the
 	// task's box. Unlike an offset, that is the same in every encoding. It is 0
 	// where there is no box.
@@ -94,6 +98,7 @@ func parse(source string, known form) (document, error) {
 			counted, it.box = b.start+boxAt, brackets
 		}
 		it.Section = b.section
+		it.written, it.Text = it.Text, Text{mask.Secrets(it.Title), mask.Secrets(it.Detail), mask.Secrets(it.Section)}
 		doc.items = append(doc.items, it)
 	}
 	return doc, nil

@@ -5,6 +5,8 @@
 // other function is safe to repeat, and to kill at any point.
 package tasks
 
+import "cmp"
+
 // Text is what a task says.
 type Text struct {
 	Title string `json:"title"`
@@ -51,7 +53,7 @@ type Task struct {
 	Reason string
 	// Claim is set only for a task that is Open or Held.
 	Claim Claim
-	// Given is what the task said at the last Take. Reworded is set while a held
+	// Given is what the task said at the last Take, with any key masked. Reworded is set while a held
 	// task says something else: tell the agent, and call Take again.
 	Given    Text
 	Reworded bool
@@ -91,7 +93,7 @@ type Status struct {
 func (s Status) Ended() bool { return !s.Unsettled && s.Held == nil && s.Next == nil }
 
 func (l *list) status(workID string) Status {
-	s := Status{Preamble: l.notes.Preamble, LastEnder: l.notes.LastEnder, Unsettled: l.unsettled, Missing: l.missing}
+	s := Status{Preamble: cmp.Or(l.preamble, l.notes.Preamble), LastEnder: l.notes.LastEnder, Unsettled: l.unsettled, Missing: l.missing}
 	for _, r := range l.notes.Records {
 		if r.Gone && r.State == Open {
 			s.Counts.Removed++
@@ -127,7 +129,7 @@ func (l *list) status(workID string) Status {
 }
 
 func (r *record) task() Task {
-	task := Task{ID: r.ID, Number: r.Number, Text: r.Text, State: r.State, WorkID: r.WorkID, Reason: r.Reason, Given: r.Given}
+	task := Task{ID: r.ID, Number: r.Number, Text: cmp.Or(r.written, r.Text), State: r.State, WorkID: r.WorkID, Reason: r.Reason, Given: r.Given}
 	task.Reworded = r.State == Held && (r.Text.Title != r.Given.Title || r.Text.Detail != r.Given.Detail)
 	switch {
 	case r.State != Open && r.State != Held:

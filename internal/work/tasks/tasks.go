@@ -118,7 +118,7 @@ func end(path, workID, taskID string, state State, reason string) error {
 			replacement := &record{ID: newID(r.Text, l.ids()), Number: r.Number, Text: r.Text, State: Open, Boxed: r.Boxed}
 			l.notes.Records[slices.Index(l.notes.Records, r)] = replacement
 			l.notes.Records = append(l.notes.Records, r)
-			r.Text, r.Gone = r.Given, true
+			r.Text, r.written, r.Gone = r.Given, Text{}, true
 		}
 		r.State, r.Reason, r.BoxDue = state, reason, true
 		l.notes.LastEnder = workID

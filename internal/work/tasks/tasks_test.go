@@ -213,3 +213,19 @@ func TestAListWithoutBoxes(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyInTheListIsGivenButNeverStored(t *testing.T) {
+	key := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
+	path := newFile(t, strings.ReplaceAll("Log in with KEY\n\n# KEY\n\n- [ ] Rotate KEY\n  KEY is old\n", "KEY", key))
+	id := takeNext(t, path)
+	if s := look(t, path, "a"); s.Held.Reworded || s.Held.Text != (Text{"Rotate " + key, key + " is old", key}) || !strings.Contains(s.Preamble, key) {
+		t.Errorf("it holds %+v, after %q", s.Held, s.Preamble)
+	}
+	must(t, Finish(path, "a", id))
+	if stored := string(rawBytes(notesPath(Resolve(path)))); strings.Contains(stored, key) || !strings.Contains(stored, "Rotate") {
+		t.Errorf("the notes are %s", stored)
+	}
+	if s := look(t, path, "a"); s.Counts != (Counts{Finished: 1}) {
+		t.Errorf("%+v", s.Counts)
+	}
+}
