@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
@@ -257,7 +258,9 @@ func (j *job) finishedTasks() (titles []string) {
 func syncLists(jobs []*job) error {
 	var files, lines []string
 	for _, j := range jobs {
-		lines = append(lines, j.ledger.Orders.WorkID)
+		if j.ledger.KeepsItsTask(witness.Alive(j.ledger.Agent.Process.ID)) {
+			lines = append(lines, j.ledger.Orders.WorkID)
+		}
 		if p := j.seen.Project; j.ledger.Orders.Tasks != "" && p != nil && p.ListProblem == "" {
 			files = append(files, j.ledger.Orders.Tasks)
 		}

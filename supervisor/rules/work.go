@@ -130,6 +130,10 @@ func (d decision) listProblem() string {
 	return d.seen.Project.ListProblem
 }
 
+// KeepsItsTask is false once the agent has gone for good, so that another pane can take the task.
+// One that is only suspended is still alive.
+func (l Ledger) KeepsItsTask(alive bool) bool { return alive || !l.EndIsKnown() }
+
 // listEnded waits for the tasks that other panes hold, since one may yet be given back.
 func (d decision) listEnded() bool {
 	list := d.seen.Project.List

@@ -233,3 +233,17 @@ func TestTheTimersPassStaysToKeepThePace(t *testing.T) {
 	w.messages(p, "Task 1", "Task 2", "Task 3")
 	w.alerts("3 finished")
 }
+
+func TestTheTaskOfAnAgentThatDiedGoesToAnotherPane(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n")
+	first := w.Watched("--tasks", "TONIGHT.md")
+	first.Play(cue{Patient: true})
+	w.Pass("--apply")
+	second := w.Watched("--tasks", "TONIGHT.md")
+	second.Play(cue{Reply: saysDone})
+	w.pass(second, "idle none")
+	_ = first.Cue(cue{Exit: new(1)}) // it may be gone before it answers
+	w.passUntilOff(second)
+	w.messages(second, "Make one")
+	w.alerts("ended", "1 finished")
+}

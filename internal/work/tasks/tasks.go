@@ -98,10 +98,17 @@ func SetAside(path, workID, taskID, reason string) error {
 func GiveBack(path, workID string) error {
 	return update(path, func(l *list) error {
 		if r := l.heldBy(workID); r != nil {
-			r.reopen()
+			l.free(r)
 		}
 		return nil
 	})
+}
+
+// free opens a held task again. If its holder has ticked it, the work is in that
+// holder's folder, where another's check would not see it. So it is unticked.
+func (l *list) free(r *record) {
+	r.BoxDue = r.Ticked && slices.ContainsFunc(l.notes.Workers, func(id string) bool { return id != r.WorkID })
+	r.reopen()
 }
 
 func end(path, workID, taskID string, state State, reason string) error {
@@ -152,7 +159,7 @@ func (l *list) release(live []string) {
 	l.notes.Workers = slices.DeleteFunc(l.notes.Workers, func(id string) bool { return !slices.Contains(live, id) })
 	for _, r := range l.notes.Records {
 		if r.State == Held && !slices.Contains(live, r.WorkID) {
-			r.reopen()
+			l.free(r)
 		}
 	}
 }

@@ -229,3 +229,20 @@ func TestAKeyInTheListIsGivenButNeverStored(t *testing.T) {
 		t.Errorf("%+v", s.Counts)
 	}
 }
+
+func TestATickDoesNotPassFromOnePaneToAnother(t *testing.T) {
+	for _, leave := range []func(path string) error{
+		func(path string) error { return GiveBack(path, "a") },
+		func(path string) error { return Sync(path, []string{"b"}) },
+	} {
+		path := newFile(t, "- [ ] one\n")
+		takeNext(t, path)
+		_, err := Begin(path, "b", []string{"a", "b"})
+		must(t, err)
+		save(t, path, "- [x] one\n")
+		must(t, leave(path))
+		if next := look(t, path, "b").Next; next == nil || next.Claim != NoClaim {
+			t.Errorf("the next is %+v", next)
+		}
+	}
+}
