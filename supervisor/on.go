@@ -79,7 +79,7 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 	orders := j.ledger.Orders
 	err := j.vet(ctx)
 	if err == nil && orders.Tasks != "" {
-		_, err = tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(), orders.WorkID))
+		err = beginList(orders)
 	}
 	if err != nil {
 		j.ledger, j.events = before, nil
@@ -98,6 +98,14 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 		j.noteStart(ctx)
 	}
 	return nil
+}
+
+func beginList(orders rules.Orders) error {
+	list, err := tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(), orders.WorkID))
+	if err == nil && rules.NothingLeft(list) {
+		return fmt.Errorf("every task in %s is ticked, or was finished on an earlier night: add one, or drop the list with --tasks ''", orders.Tasks)
+	}
+	return err
 }
 
 // vet finds an order that cannot be carried out on this pane.

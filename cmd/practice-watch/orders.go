@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
@@ -56,7 +58,7 @@ func (f *orderFlags) read(cmd *cobra.Command) (rules.Request, error) {
 		Label: rules.On, Agent: f.agent.name(),
 		Until:         order(&r, "until", time.Time{}, func(text string) (time.Time, error) { return rules.ParseUntil(text, clock.Now()) }),
 		Tasks:         order(&r, "tasks", "", func(path string) (string, error) { return tasks.Resolve(path), tasks.Validate(path) }),
-		Check:         order(&r, "check", "", storableText),
+		Check:         order(&r, "check", "", parseCheck),
 		Say:           order(&r, "say", "", storableText),
 		CheckTimeout:  order(&r, "check-timeout", 0, parseTimeout),
 		Budget:        order(&r, "budget", budget.Limit{}, budget.Parse),
@@ -131,6 +133,29 @@ func storableText(text string) (string, error) {
 		return "", errKeyInOrder
 	}
 	return text, nil
+}
+
+// parseCheck has the shell read the command without running it, since a typo would fail every task.
+func parseCheck(text string) (string, error) {
+	if _, err := storableText(text); err != nil {
+		return "", err
+	}
+	if said, err := exec.Command("/bin/sh", "-n", "-c", text).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("sh cannot read it: %s", cmp.Or(strings.TrimSpace(string(said)), err.Error()))
+	}
+	return text, nil
+}
+
+// addDefaultCheck gives WATCH_CHECK to a request for a list that names no check.
+func addDefaultCheck(want *rules.Request, s settings.Settings) (err error) {
+	if want.Tasks == nil || want.Check != nil || s.Check == "" {
+		return nil
+	}
+	want.DefaultCheck, err = parseCheck(s.Check)
+	if err != nil {
+		return usage(fmt.Errorf("WATCH_CHECK: %w", err))
+	}
+	return nil
 }
 
 func parseFallbacks(texts []string) (fallbacks []rules.FallbackAgent, err error) {

@@ -35,7 +35,9 @@ func newOnCommand() *cobra.Command {
 			}
 			want.Drop = !keep
 			return panes.each(cmd, args, func(w *supervisor.Watcher, pane string) error {
-				want.DefaultCheck = w.Settings().Check
+				if err := addDefaultCheck(&want, w.Settings()); err != nil {
+					return err
+				}
 				e, restrained, err := w.Watch(cmd.Context(), pane, want)
 				if err != nil {
 					return err
@@ -97,7 +99,9 @@ func newStartCommand() *cobra.Command {
 			if strings.Contains(argv[0], "/") { // a successor may start in another folder
 				argv[0] = absolute(argv[0])
 			}
-			want.DefaultCheck = w.Settings().Check
+			if err := addDefaultCheck(&want, w.Settings()); err != nil {
+				return err
+			}
 			e, err := w.Start(cmd.Context(), argv, w.OwnPane(), want)
 			if err != nil {
 				return err

@@ -136,9 +136,11 @@ func (l Ledger) KeepsItsTask(alive bool) bool { return alive || !l.EndIsKnown() 
 
 // listEnded waits for the tasks that other panes hold, since one may yet be given back.
 func (d decision) listEnded() bool {
-	list := d.seen.Project.List
-	return d.ledger.Orders.Tasks != "" && list.Ended() && list.Counts.HeldByOthers == 0
+	return d.ledger.Orders.Tasks != "" && NothingLeft(d.seen.Project.List)
 }
+
+// NothingLeft reports whether a pane with this list would come off the watch.
+func NothingLeft(list tasks.Status) bool { return list.Ended() && list.Counts.HeldByOthers == 0 }
 
 // claimsDone goes by the agent's word, or by a change to the list.
 func (d decision) claimsDone() bool {

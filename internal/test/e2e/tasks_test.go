@@ -204,6 +204,11 @@ func TestAListThatCannotServeIsRefused(t *testing.T) {
 	w.refused(2, "no task", "on", p.ID, "--agent", "claude", "--tasks", "TONIGHT.md")
 	w.refused(2, "--budget", "on", p.ID, "--budget", "lots")
 	w.refused(2, "holds a key", "on", p.ID, "--check", "GH_TOKEN=ghp_"+strings.Repeat("aB3dE6gH9", 4)+" make")
+	w.refused(2, "sh cannot read it", "on", p.ID, "--check", "make test &&")
+	w.write(filepath.Join(w.Project, "TONIGHT.md"), "- [x] Make one\n")
+	w.refused(1, "is ticked", "on", p.ID, "--agent", "claude", "--tasks", "TONIGHT.md")
+	w.Set("WATCH_CHECK=GH_TOKEN=ghp_" + strings.Repeat("aB3dE6gH9", 4) + " make")
+	w.refused(2, "WATCH_CHECK: it holds a key", "on", p.ID, "--agent", "claude", "--tasks", "TONIGHT.md")
 	w.refused(2, "put it before the agent", "start", w.Agent, "--until", "7am")
 	if w.label(p.ID) != "" {
 		t.Error("it is watched")

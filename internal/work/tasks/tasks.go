@@ -3,6 +3,7 @@ package tasks
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 )
 
@@ -28,7 +29,14 @@ func Validate(path string) error {
 	if err == nil && len(doc.items) == 0 {
 		return fmt.Errorf("%s has no task: write one on each line, as in \"- [ ] Fix the login page\"", path)
 	}
-	return err
+	if err != nil || !slices.ContainsFunc(doc.items, func(it item) bool { return it.box > 0 }) {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return fmt.Errorf("its boxes could not be ticked: %w", err)
+	}
+	return f.Close()
 }
 
 // Begin is for a new `on`. It offers again the tasks that were set aside, and

@@ -246,3 +246,16 @@ func TestATickDoesNotPassFromOnePaneToAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestAListThatCannotBeTickedIsRefused(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root may write any file")
+	}
+	for source, refused := range map[string]bool{"- [ ] one\n": true, "- one\n": false} {
+		path := newFile(t, source)
+		must(t, os.Chmod(path, 0o400))
+		if err := Validate(path); errors.Is(err, os.ErrPermission) != refused {
+			t.Errorf("%q: %v", source, err)
+		}
+	}
+}
