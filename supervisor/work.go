@@ -25,6 +25,8 @@ import (
 const (
 	snapshotWait = 5 * time.Second
 	checkWait    = time.Second
+	// stopWait covers the time that a command gets to clean up.
+	stopWait = 5 * time.Second
 )
 
 func (j *job) readWork(p *rules.Project) {
@@ -176,6 +178,10 @@ func (j *job) startCheck(ctx context.Context) error {
 	}
 	j.record(rules.Outcome{What: rules.TaskTaken})
 	j.stopChecks()
+	// Two runs side by side would fight over ports, locks and files, and fail good work.
+	for _, earlier := range []string{j.plan.Task.JobID(rules.BaselineJob), j.plan.Task.JobID(rules.CheckJob)} {
+		awaitJob(earlier, stopWait)
+	}
 	if err := j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToCheck}); err != nil {
 		return err
 	}
@@ -199,7 +205,7 @@ func (j *job) accept(ctx context.Context) error {
 		brief, cancel := context.WithTimeout(ctx, snapshotWait)
 		defer cancel()
 		tree, err := snapshot.Scan(brief, j.dir(), j.notWork())
-		if same := err == nil && tree.Fingerprint() == j.seen.Project.Jobs[rules.CheckJob].Fingerprint; !same && brief.Err() == nil {
+		if same := err == nil && tree.Fingerprint() == j.seen.Project.Jobs[rules.CheckJob].Fingerprint; !same && !errors.Is(brief.Err(), context.DeadlineExceeded) {
 			j.record(rules.Outcome{What: rules.TreeChanged})
 			return nil
 		}

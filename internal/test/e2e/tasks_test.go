@@ -252,3 +252,22 @@ func TestTheTaskOfAnAgentThatDiedGoesToAnotherPane(t *testing.T) {
 	w.messages(second, "Make one")
 	w.alerts("ended", "1 finished")
 }
+
+func TestAClaimsCheckWaitsForTheEarlierRunToEnd(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n")
+	// Until the task is done it hangs, with a lock that it is slow to give up.
+	const check = `mkdir "$HOME/lock" || exit 9; trap 'sleep 1; rmdir "$HOME/lock"; exit 1' TERM; [ -e one ] || { touch "$HOME/hangs"; sleep 99; }`
+	p := w.Watched("--tasks", "TONIGHT.md", "--check", check)
+	p.Play(cue{Turns: []turn{{Run: `until [ -e "$HOME/hangs" ]; do sleep 0.05; done; touch one`, Reply: saysDone}}})
+	w.passUntilOff(p)
+	w.messages(p, "Task 1")
+}
+
+func TestACheckThatHangsIsAFailure(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n")
+	p := w.Watched("--tasks", "TONIGHT.md", "--check", "date >>log; [ -e one ] || sleep 99", "--check-timeout", "2s")
+	p.Play(cue{Turns: []turn{{Reply: saysDone}, {Run: "touch one", Reply: saysDone}}})
+	w.passUntilOff(p)
+	w.messages(p, "Task 1", "failed with a timeout")
+	w.alerts("1 finished")
+}
