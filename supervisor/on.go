@@ -73,8 +73,10 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 		known = witness.Known{Named: known.Named}
 	}
 	j.observe(witness.At(j.server.Socket, j.now).Observe(j.pane(), known))
-	j.keep(rules.PutOnWatch(j.ledger, j.seen, want, j.now))
 	j.seen.Project = &rules.Project{}
+	j.readWork(j.seen.Project) // under the old orders
+	j.keep(rules.PutOnWatch(j.ledger, j.seen, want, j.now))
+	j.seen.Project, j.meter = &rules.Project{}, nil
 	j.readWork(j.seen.Project)
 	orders := j.ledger.Orders
 	err := j.vet(ctx)

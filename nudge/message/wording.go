@@ -48,7 +48,11 @@ func (m Messages) choices() string {
 
 // Nudge is for an agent that has stopped.
 func (m Messages) Nudge(idle time.Duration, n, most int) string {
-	return say("You have been idle for %s (nudge %d of %d). %s", minutes(idle), n, most, m.choices())
+	what := "been idle for " + minutes(idle)
+	if idle < time.Minute {
+		what = "stopped"
+	}
+	return say("You have %s (nudge %d of %d). %s", what, n, most, m.choices())
 }
 
 // Retry is for a turn that an API error ended.

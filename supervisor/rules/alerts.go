@@ -136,7 +136,7 @@ var (
 	listUnreadable = kind{code: "task-file", topic: aboutList, delay: afterMinute,
 		text: "its tasks cannot be read: %s", advice: "mend the file, and the work goes on"}
 	listEnded = kind{code: "list-ended", topic: aboutDone, quiet: true,
-		text: "the list has ended: %d finished, %d set aside, %s spent", advice: "see `practice-watch report`"}
+		text: "the list has ended: %s", advice: "see `practice-watch report`"}
 	spent = kind{code: "budget", topic: aboutBudget,
 		text: "nothing more is sent: it has used %s", advice: "to go on, " + runOn + " with a new limit"}
 	woundDown = kind{code: "budget", topic: aboutBudget, delay: afterQuiet,

@@ -23,6 +23,9 @@ func PutOnWatch(ledger Ledger, seen Observation, want Request, now time.Time) (L
 	if l.Orders.Tasks != ledger.Orders.Tasks || !l.Orders.Paced() {
 		l.Work.Task = Task{}
 	}
+	if !l.Orders.CountedFrom.Equal(ledger.Orders.CountedFrom) && l.Work.Task.Run != "" {
+		l.Work.Task.TokensBefore -= seen.Project.Used.Tokens // the count starts again, and the task's own goes on
+	}
 	if l.Orders.Check != "" && l.Orders.Tasks == "" && l.Work.Task.Run == "" {
 		l.Work.Task = Task{Run: seen.NewID, Began: now, Given: true}
 	}

@@ -236,7 +236,14 @@ func (d decision) endList(row Row) Plan {
 	if list.LastEnder != "" && list.LastEnder != d.ledger.Orders.WorkID {
 		return do(row, Release, "the list has ended")
 	}
-	return announce(row, Release, d.alert(listEnded, list.Counts.Finished, list.Counts.SetAside, d.used()))
+	sum := fmt.Sprintf("%d finished, %d set aside", list.Counts.Finished, list.Counts.SetAside)
+	if list.Counts.Removed > 0 {
+		sum += fmt.Sprintf(", %d removed from the file and never begun", list.Counts.Removed)
+	}
+	if d.seen.Project.Used.Tokens > 0 { // with no transcript nothing was counted
+		sum += ", " + d.used() + " spent"
+	}
+	return announce(row, Release, d.alert(listEnded, sum))
 }
 
 // trackTask follows the list and the check. The list's own notes say when a task is over, so a kill loses nothing.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/inbox/requests"
+	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/internal/work/check"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"
@@ -336,5 +337,25 @@ func TestTheOwnersAnswerToAWaitIsNotLost(t *testing.T) {
 				t.Errorf("it is told %q", plan.Message.Text)
 			}
 		})
+	}
+}
+
+func TestTheEndOfAListSaysWhatIsKnown(t *testing.T) {
+	f := watched(agent.Idle)
+	betweenTasks(&f)
+	f.seen.Project.List = tasks.Status{Counts: tasks.Counts{Finished: 1, Removed: 2}}
+	if got := f.wantRow(t, RowListEnded).Reason; got != "the list has ended: 1 finished, 0 set aside, 2 removed from the file and never begun" {
+		t.Error(got)
+	}
+}
+
+func TestATasksTokensOutlastANewBudget(t *testing.T) {
+	f := watched(agent.Idle)
+	onTask(&f)
+	f.ledger.Work.Task.TokensBefore, f.seen.Project.Used.Tokens = 500, 700
+	f.ledger, _ = PutOnWatch(f.ledger, f.seen, Request{Label: On, Budget: &budget.Limit{Tokens: 9000}}, midnight)
+	f.seen.Project.Used.Tokens = 50
+	if got := taskReport(f.ledger, f.seen, history.Checked, "").Tokens; got != 250 {
+		t.Errorf("the task used %d tokens", got)
 	}
 }
