@@ -46,6 +46,9 @@ func (w *Watcher) with(ctx context.Context, pane string, named agent.Name, comma
 func (w *Watcher) Hold(ctx context.Context, pane string) (byAgent bool, err error) {
 	if w.caller(ctx, pane).is(pane) {
 		return true, w.with(ctx, pane, "", func(j *job) error {
+			if _, retired := j.retiredNote(); retired {
+				return errors.New("this session is off the watch, so put your question in your reply")
+			}
 			j.advance()
 			j.keep(rules.AgentSays(j.ledger, j.seen, message.Waits, clock.Now()))
 			return j.save(ctx, terminal.Keep(j.pane()), terminal.SetLabel(j.pane(), string(j.ledger.Watch.Label)))
@@ -66,6 +69,9 @@ func (w *Watcher) Release(ctx context.Context, pane string) (claimed bool, err e
 	caller := w.caller(ctx, pane)
 	if caller.is(pane) {
 		err := w.with(ctx, pane, "", func(j *job) error {
+			if _, retired := j.retiredNote(); retired {
+				return nil // its word is not about the work any more
+			}
 			claimed = j.ledger.OnlyClaims()
 			return j.agentIsDone(ctx)
 		})
@@ -75,8 +81,10 @@ func (w *Watcher) Release(ctx context.Context, pane string) (claimed bool, err e
 		return false, err
 	}
 	return false, w.with(ctx, pane, "", func(j *job) error {
-		if caller.unattended() {
+		if caller.unattended() && j.ledger.Watch.Label != rules.Off {
 			j.retire(j.stored)
+			j.plan = rules.PlanTakenOff(caller.pane)
+			j.conclude(ctx) // an alert that waits in the outbox is no failure of the command
 		}
 		return j.release(ctx, "the off command")
 	})

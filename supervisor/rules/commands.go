@@ -74,6 +74,9 @@ func PlanDone(ledger Ledger, seen Observation, now time.Time) Plan {
 	return announce(RowSaidDone, Release, newDecision(ledger, seen, Policy{}, now).doneAlert())
 }
 
+// PlanTakenOff tells the owner of an `off` from another pane's agent, with nobody at its keys.
+func PlanTakenOff(byPane string) Plan { return announce("", Tell, takenOff.about("", byPane)) }
+
 // PlanSend is `send`: a person's own text, which is not a nudge.
 func PlanSend(ledger Ledger, seen Observation, policy Policy, text string, now time.Time) (Plan, error) {
 	d := newDecision(ledger, seen, policy, now)

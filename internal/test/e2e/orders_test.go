@@ -155,3 +155,24 @@ func TestASessionWithNoPromptIsNotNudged(t *testing.T) {
 	w.alerts("never been given a task")
 	w.untouched(p)
 }
+
+func TestAnAgentThatTakesAnotherOffTheWatchIsAnAlert(t *testing.T) {
+	w := newWorld(t)
+	a, b := w.Watched(), w.Watched("--check", "false")
+	a.Play(cue{Run: w.asAgent("off " + b.ID), End: "There."})
+	w.alerts("the agent in pane " + a.ID + " has taken it off")
+	if w.label(b.ID) != "" {
+		t.Error("it is still watched")
+	}
+}
+
+func TestASessionThatHasHandedOverNoLongerSpeaksForTheWork(t *testing.T) {
+	w := newWorld(t)
+	old := w.Watched("--check", "false")
+	w.Run("handover", "--wake", old.ID, "--apply")
+	for _, command := range []string{"off", "waits", "on"} {
+		old.Play(cue{Run: w.asAgent(command), End: "There."})
+		w.alerts()
+		w.handedOver(old, w.after(old))
+	}
+}
