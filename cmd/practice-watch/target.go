@@ -26,7 +26,7 @@ func newWatcher() (*supervisor.Watcher, error) {
 	return w, nil
 }
 
-// targetPane resolves a command's optional T. tmux's own names come before projects.
+// targetPane resolves a command's optional T. A name may be both tmux's and a project's.
 func targetPane(cmd *cobra.Command, w *supervisor.Watcher, args []string) (string, error) {
 	target := w.OwnPane()
 	if len(args) > 0 {
@@ -36,10 +36,20 @@ func targetPane(cmd *cobra.Command, w *supervisor.Watcher, args []string) (strin
 		return "", usage(errors.New("name a tmux pane, such as %3 or work:1, or a project (`tmux list-panes -a` lists them)"))
 	}
 	pane, err := w.Server.Resolve(cmd.Context(), target)
-	if !errors.Is(err, terminal.ErrNoPane) {
+	if strings.HasPrefix(target, "%") && err == nil || err != nil && !errors.Is(err, terminal.ErrNoPane) {
 		return pane, err
 	}
-	switch panes := w.PanesOfProject(cmd.Context(), target); len(panes) {
+	panes := w.PanesOfProject(cmd.Context(), target)
+	// A session is often named after its project, and its active pane is the shell in which this was typed.
+	if err == nil {
+		if len(panes) == 0 || slices.Contains(panes, pane) {
+			return pane, nil
+		}
+		if slices.Contains(w.AllPanes(cmd.Context(), false), supervisor.Address{Socket: w.Server.Socket, Pane: pane}) {
+			panes = append(panes, pane)
+		}
+	}
+	switch len(panes) {
 	case 0:
 		return "", fmt.Errorf("tmux has no pane %q on %s, and no agent runs in a project of that name", target, w.Server.Socket)
 	case 1:

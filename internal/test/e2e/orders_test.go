@@ -176,3 +176,17 @@ func TestASessionThatHasHandedOverNoLongerSpeaksForTheWork(t *testing.T) {
 		w.handedOver(old, w.after(old))
 	}
 }
+
+func TestAProjectComesBeforeAShellInTheSessionOfThatName(t *testing.T) {
+	w := newWorld(t)
+	p := w.Watched()
+	w.Do("new-session", "-d", "-s", "shop", "sh")
+	w.Run("waits", "shop")
+	w.each("labels", []string{w.label(p.ID)}, "waits")
+
+	// tmux takes the start of a name too.
+	w.Do("kill-session", "-t", "shop")
+	other := w.Await(w.Do("new-session", "-d", "-P", "-F", "#{pane_id}", "-s", "shop-api", "-c", w.Home, "env", w.Agent))
+	w.Run("on", other.ID, "--agent", "claude")
+	w.refused(1, "could be", "off", "shop")
+}
