@@ -89,9 +89,24 @@ func (j *job) successorProgram(ctx context.Context) (terminal.Program, error) {
 	}
 	program, err := programOf(ctx, a, process, command)
 	if j.view.Agent != nil {
-		program.Env = slices.Concat(j.view.Environ(), program.Env)
+		program.Env = slices.Concat(j.inheritedEnv(shift), program.Env)
 	}
 	return program, err
+}
+
+// inheritedEnv is the agent's environment. From a fallback to another agent it leaves out what that
+// fallback was given, such as another account or provider. The first agent's own are in the ledger.
+func (j *job) inheritedEnv(shift *rules.Shift) []string {
+	present, first := j.ledger.Agent.Process, j.ledger.Fallback.First
+	a, err := all.Named(first.Name)
+	if noFallbackAtWork := err != nil; noFallbackAtWork || shift == nil {
+		return j.view.Environ()
+	}
+	return slices.DeleteFunc(slices.Clone(j.view.Environ()), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		ownKey := slices.Contains(present.Keys, name) && !slices.Contains(first.Keys, name)
+		return ownKey || agent.Storable(a, entry) || slices.Contains(present.Launcher, entry)
+	})
 }
 
 // resumedProgram continues the session of an agent that has gone.

@@ -123,3 +123,18 @@ func TestAFallbackThatStandsAtADialogGivesWayToTheNext(t *testing.T) {
 		t.Error("the first fallback is still there")
 	}
 }
+
+func TestAFallbacksProviderDoesNotGoBackWithTheWork(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n- [ ] Make two\n")
+	w.Share("SHARED", "kept")
+	first := w.Watched("--tasks", "TONIGHT.md", "--fallback", "claude:env ANTHROPIC_BASE_URL=http://127.0.0.1:9 FLAVOUR=other "+w.Agent)
+	first.Play(cue{Scene: fakeagent.Limited, ResetsAt: w.now().Add(3 * time.Hour)})
+	w.passUntilOff(first)
+	second := w.after(first)
+	second.Rest()
+	w.skip(4 * time.Hour)
+	second.Play(cue{Say: saysDone})
+	w.passUntilOff(second)
+	w.after(second).Play(cue{Run: `echo "[$ANTHROPIC_BASE_URL$FLAVOUR] $SHARED" >"$HOME/env"`})
+	w.each("variables", []string{w.sh(`cat "$HOME/env"`)}, "[] kept")
+}
