@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -8,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // Tmux is a private tmux server with its own throw-away HOME.
@@ -15,6 +18,7 @@ type Tmux struct {
 	Home, Socket string
 	// Env points practice-watch at this server and HOME.
 	Env []string
+	pid int
 	t   testing.TB
 }
 
@@ -32,7 +36,16 @@ func NewTmux(t testing.TB) *Tmux {
 // Start starts the server, or starts it again after kill-server.
 func (s *Tmux) Start() {
 	s.t.Helper()
-	s.Do("new-session", "-d", "-s", "main", "-x", "120", "-y", "40", "sleep", "86400")
+	s.pid, _ = strconv.Atoi(s.Do("new-session", "-d", "-P", "-F", "#{pid}", "-s", "main", "-x", "120", "-y", "40", "sleep", "86400"))
+}
+
+// processorTime needs Linux.
+func (s *Tmux) processorTime() (spent time.Duration) {
+	stats, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", s.pid))
+	if _, err := fmt.Sscan(string(stats), &spent); err != nil {
+		s.t.Fatalf("cannot read the processor time of the test's tmux: %v", err)
+	}
+	return spent
 }
 
 // Freeze stops the server's process until thaw is called, or the test ends.

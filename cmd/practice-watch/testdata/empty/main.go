@@ -1,4 +1,0 @@
-// Command empty is the floor for the start-up benchmarks.
-package main
-
-func main() {}
