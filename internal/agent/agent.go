@@ -48,8 +48,8 @@ type Screens interface {
 
 // Records reads what an agent writes to disk.
 type Records interface {
-	// Locate finds the session that p writes. rivals are the other live
-	// processes of this agent; it is slow, so it is called only when needed.
+	// Locate finds the session that p writes. rivals are the live processes
+	// of this agent, which may include p. It is slow, so it is called only when needed.
 	// Where two could own a session, there is no answer.
 	Locate(p Process, rivals func() []Process) (Session, bool)
 	// Sessions yields the primary sessions, never a subagent's, whose own

@@ -20,11 +20,16 @@ func Get(pid int) (Info, bool) {
 	if err != nil || int(k.Proc.P_pid) != pid || k.Proc.P_stat == zombie {
 		return Info{}, false
 	}
-	argv, _ := arguments(pid)
 	return Info{
-		PID: pid, Parent: int(k.Eproc.Ppid), Group: int(k.Eproc.Pgid), Foreground: int(k.Eproc.Tpgid), Argv: argv,
+		PID: pid, Parent: int(k.Eproc.Ppid), Group: int(k.Eproc.Pgid), Foreground: int(k.Eproc.Tpgid), Argv: Argv(pid),
 		Stopped: k.Proc.P_stat == stopped, Birth: k.Proc.P_starttime.Nano(), Started: time.Unix(k.Proc.P_starttime.Unix()),
 	}, true
+}
+
+// Argv is the command line alone, which is quicker to read than the rest.
+func Argv(pid int) []string {
+	argv, _ := arguments(pid)
+	return argv
 }
 
 func arguments(pid int) (argv, environ []string) {

@@ -49,12 +49,14 @@ func Get(pid int) (Info, bool) {
 	var uptime unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
 	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux that Go supports
-	argv := withoutBlanked(words(read(pid, "cmdline")))
 	return Info{
-		PID: pid, Parent: number(1), Group: number(2), Foreground: number(5), Stopped: f[0] == "T", Argv: argv,
+		PID: pid, Parent: number(1), Group: number(2), Foreground: number(5), Stopped: f[0] == "T", Argv: Argv(pid),
 		Birth: int64(number(19)), Started: time.Now().Add(time.Duration(number(19))*tick - time.Duration(uptime.Nano())),
 	}, true
 }
+
+// Argv is the command line alone, which is quicker to read than the rest.
+func Argv(pid int) []string { return withoutBlanked(words(read(pid, "cmdline"))) }
 
 var listsChildren = sync.OnceValue(func() bool {
 	return unix.Access("/proc/thread-self/children", unix.R_OK) == nil

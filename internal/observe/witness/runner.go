@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -182,15 +183,15 @@ func remote(argv []string) bool {
 	return false
 }
 
-// census reads the whole process table, once at most.
+// census reads every process's command line, once at most.
 type census struct {
 	mu    sync.Mutex
-	table []proc.Info
+	table map[int][]string
 	kinds map[string][]agent.Process
 }
 
-// rivals lists the other processes that could be writing a record like r's: the
-// same agent, or the same program where only --agent says that it is one.
+// rivals lists the processes that could be writing a record like r's, r among them: the same
+// agent, or the same program where only --agent says that it is one. The list is shared.
 func (c *census) rivals(r Runner) []agent.Process {
 	head, _, standIn := split(r.Agent, r.Argv, r.Dir)
 	if !standIn {
@@ -200,25 +201,26 @@ func (c *census) rivals(r Runner) []agent.Process {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.kinds == nil {
-		c.kinds = map[string][]agent.Process{}
+		c.table, c.kinds = map[int][]string{}, map[string][]agent.Process{}
 		for _, pid := range proc.All() {
-			if info, ok := proc.Get(pid); ok {
-				c.table = append(c.table, info)
-			}
+			c.table[pid] = proc.Argv(pid)
 		}
 	}
 	if c.kinds[kind] == nil {
-		same := map[int]bool{}
-		for _, p := range c.table {
-			same[p.PID] = r.Agent.Runs(p.Argv) || standIn && slices.Equal(p.Argv[:min(len(head), len(p.Argv))], head)
+		same := func(pid int) bool {
+			argv := c.table[pid]
+			return r.Agent.Runs(argv) || standIn && slices.Equal(argv[:min(len(head), len(argv))], head)
 		}
-		for _, p := range c.table {
-			if same[p.PID] && !same[p.Parent] {
+		for _, pid := range slices.Sorted(maps.Keys(c.table)) {
+			if !same(pid) {
+				continue
+			}
+			if p, alive := proc.Get(pid); alive && !same(p.Parent) {
 				c.kinds[kind] = append(c.kinds[kind], newRunner(p, r.Agent).Process)
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.kinds[kind]), func(p agent.Process) bool { return p.PID == r.PID })
+	return c.kinds[kind]
 }
 
 // StartedIn lists the agents of one kind that have been started in a folder since a time, in tmux or not.
