@@ -5,7 +5,10 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -19,7 +22,7 @@ const (
 	logName        = "events.jsonl"
 )
 
-var logs = locate.Files{Depth: 1, Named: func(name string) bool { return name == logName }, Read: readHeader}
+var logs = locate.Files{Inside: logName, Named: func(name string) bool { return name == logName }, Read: readHeader}
 
 // readHeader reads the first line of a log.
 func readHeader(path string) locate.Session {
@@ -53,15 +56,23 @@ func (a Agent) Locate(p agent.Process, _ func() []agent.Process) (agent.Session,
 		return agent.Session{}, false
 	}
 	root := filepath.Join(a.Folder(p.Env), sessionsFolder)
-	folders, _ := os.ReadDir(root)
 	_, words := agent.SplitProgram(p.Argv)
 	newest, _ := grammar.Value(words, "-r", "--resume", "--session-id")
 	lockedAt := p.Started.Add(-locate.Slack)
-	for _, folder := range folders {
-		for _, pid := range append([]int{p.PID}, p.Workers...) {
-			lock, err := os.Stat(filepath.Join(root, folder.Name(), fmt.Sprintf("inuse.%d.lock", pid)))
-			if err == nil && lock.ModTime().After(lockedAt) {
-				newest, lockedAt = folder.Name(), lock.ModTime()
+	locks := []string{lockName(p.PID)}
+	for _, worker := range p.Workers {
+		locks = append(locks, lockName(worker))
+	}
+	for _, f := range folders.Get(root, func() []folder { return listFolders(root) }) {
+		if f.changed.Before(p.Started.Add(-locate.Slack)) {
+			break // making a lock changes its folder
+		}
+		for _, path := range f.paths() {
+			if !slices.Contains(locks, filepath.Base(path)) {
+				continue
+			}
+			if lock, err := os.Stat(path); err == nil && lock.ModTime().After(lockedAt) {
+				newest, lockedAt = filepath.Base(filepath.Dir(path)), lock.ModTime()
 			}
 		}
 	}
@@ -70,4 +81,25 @@ func (a Agent) Locate(p agent.Process, _ func() []agent.Process) (agent.Session,
 	}
 	s, found := logs.At(filepath.Join(root, newest, logName))
 	return s.Session, found
+}
+
+func lockName(pid int) string { return fmt.Sprintf("inuse.%d.lock", pid) }
+
+// folder is a session's folder, which is read only if its paths are asked for.
+type folder struct {
+	changed time.Time
+	paths   func() []string
+}
+
+var folders locate.Listings[folder]
+
+// listFolders has first the folder in which a file was last made or removed.
+func listFolders(root string) (found []folder) {
+	for _, path := range locate.Walk(root, 0) {
+		if info, err := os.Stat(path); err == nil {
+			found = append(found, folder{info.ModTime(), sync.OnceValue(func() []string { return locate.Walk(path, 0) })})
+		}
+	}
+	slices.SortFunc(found, func(a, b folder) int { return b.changed.Compare(a.changed) })
+	return found
 }

@@ -18,6 +18,8 @@ import (
 type Files struct {
 	// Depth is how many folders deep under a root the files are.
 	Depth int
+	// Inside is set if each session has a folder at that depth, and is the name of the file in it.
+	Inside string
 	// Named reports whether a file's name is that of a session.
 	Named func(name string) bool
 	// Read reads the start of a file. It need not fill in Path or Written.
@@ -68,11 +70,15 @@ func (f *Files) Under(roots ...string) func(dir string, since time.Time, named s
 	return func(dir string, since time.Time, named string) []Session {
 		var sessions []Session
 		for _, found := range f.listings.Get(strings.Join(roots, "\x00"), func() []file { return f.listLazily(roots) }) {
-			if found.written.Before(since) && (named == "" || !strings.Contains(filepath.Base(found.path), named)) {
+			old := found.written.Before(since)
+			if old && named == "" {
+				break
+			}
+			if old && !strings.Contains(filepath.Base(found.path), named) {
 				continue
 			}
 			s := found.header()
-			wanted := s.ID == named || !s.Headless && cmp.Or(s.Dir, dir) == dir && !found.written.Before(since)
+			wanted := s.ID == named || !s.Headless && cmp.Or(s.Dir, dir) == dir && !old
 			if !s.Primary || !wanted || slices.ContainsFunc(sessions, func(earlier Session) bool { return earlier.ID == s.ID }) {
 				continue
 			}
@@ -104,6 +110,9 @@ func (f *Files) list(roots []string) []file {
 	var files []file
 	for _, root := range roots {
 		for _, path := range Walk(root, f.Depth) {
+			if f.Inside != "" {
+				path += "/" + f.Inside
+			}
 			if !f.Named(filepath.Base(path)) {
 				continue
 			}
