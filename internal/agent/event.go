@@ -11,8 +11,8 @@ const (
 	NewestFirst
 	// Skim is OldestFirst for a reader that judges commands and shows no output.
 	// A command's output is whole and not masked. The output of any other tool,
-	// which is most of a record, may be left out. The calls and results of the
-	// session's subagents are woven in, and marked as Delegated.
+	// which is most of a record, may be left out, as may a limit's reset. The
+	// calls and results of the session's subagents are woven in, and marked as Delegated.
 	Skim
 	// SkimAlone is a Skim without the subagents.
 	SkimAlone

@@ -264,12 +264,8 @@ func (t *translator) failure(text string) {
 	case e.Cause == agent.Passing && slices.Contains(fatalKinds, errorKind):
 		e.Cause = agent.Fatal
 	}
-	if e.Cause != agent.UsageLimit || e.At.IsZero() {
-		return
-	}
-	e.ResetsAt = transcript.Deadline(resetsAt, e.At)
-	if e.ResetsAt.IsZero() {
-		e.ResetsAt, _ = failure.ResetTime(text, e.At.Local())
+	if e.Cause == agent.UsageLimit {
+		e.ResetsAt = transcript.Deadline(resetsAt, e.At)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 )
 
 func argv(t *testing.T, line string) []string {
@@ -95,7 +96,7 @@ func TestRecordedSandbox(t *testing.T) {
 		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"write"}]}}`: workspaceWrite,
 		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"deny"}]}}`:  "",
 	} {
-		if got := recordedSandbox(gjson.Parse("{" + settings + "}")); got != want {
+		if got := recordedSandbox(transcript.Members(gjson.Parse("{" + settings + "}"))); got != want {
 			t.Errorf("%s: got %q, want %q", settings, got, want)
 		}
 	}

@@ -106,7 +106,7 @@ func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {
 		d.paginated = payload.Get("history_mode").Str == "paginated"
 		d.add(agent.Event{Dir: payload.Get("cwd").Str, Branch: payload.Get("git.branch").Str, Version: payload.Get("cli_version").Str})
 	case "turn_context":
-		d.settings(payload)
+		d.settings(transcript.Members(payload))
 	case "compacted":
 		d.add(agent.Event{Kind: agent.Compaction, Text: payload.Get("message").Str})
 	case "token_usage_record", "world_state", "retained_context", "security_risk_score", "realtime_item",
@@ -118,9 +118,9 @@ func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {
 }
 
 // settings reads what a turn runs under.
-func (d *decoder) settings(settings gjson.Result) {
+func (d *decoder) settings(settings transcript.Object) {
 	policy := settings.Get("approval_policy")
-	e := agent.Event{Dir: settings.Get("cwd").Str, Model: settings.Get("model").Str, Mode: policy.Str}
+	e := agent.Event{Dir: settings.Text("cwd"), Model: settings.Text("model"), Mode: policy.Str}
 	if policy.IsObject() {
 		// A policy with options is an object whose one key is its name.
 		e.Mode = transcript.Members(policy).FirstKey()
@@ -145,7 +145,7 @@ func (d *decoder) interfaceEvent(payload gjson.Result) bool {
 			d.nestedPatch(id, payload, payload.Get("success").Bool())
 		}
 	case "thread_settings_applied":
-		d.settings(payload.Get("thread_settings"))
+		d.settings(transcript.Members(payload.Get("thread_settings")))
 	case "token_count":
 		d.rateLimits(payload.Get("rate_limits"))
 		d.tokenCount(payload.Get("info"))
@@ -263,13 +263,13 @@ func (d *decoder) failure(problem gjson.Result) {
 	case "unauthorized", "bad_request", "context_window_exceeded", "cyber_policy":
 		e.Cause = agent.Fatal
 	}
-	if e.Cause == agent.UsageLimit {
-		e.ResetsAt, _ = failure.ResetTime(e.Text, d.at.Local())
-		if d.forward {
-			e.ResetsAt = exactReset(e.ResetsAt, d.exhausted)
-		} else {
-			d.exhausted, d.turnStarted = time.Time{}, false
-		}
+	switch {
+	case e.Cause != agent.UsageLimit:
+	case !d.forward:
+		d.exhausted, d.turnStarted = time.Time{}, false
+	case !d.exhausted.IsZero():
+		fromMessage, _ := failure.ResetTime(e.Text, d.at.Local())
+		e.ResetsAt = exactReset(fromMessage, d.exhausted)
 	}
 	d.add(e)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
@@ -134,14 +135,14 @@ func readMode(mode string) policy {
 
 // recordedSandbox is the sandbox in a rollout's settings. It is "" for a permission
 // profile of the owner's own, which a --sandbox option would replace with a wider one.
-func recordedSandbox(settings gjson.Result) string {
-	if profile := settings.Get("active_permission_profile.id"); profile.Exists() {
+func recordedSandbox(settings transcript.Object) string {
+	if profile := settings.Get("active_permission_profile").Get("id"); profile.Exists() {
 		return map[string]string{":read-only": readOnly, ":workspace": workspaceWrite, ":danger-full-access": noSandbox}[profile.Str]
 	}
-	hidesFiles := slices.ContainsFunc(settings.Get("permission_profile.file_system.entries.#.access").Array(), func(access gjson.Result) bool {
+	hidesFiles := slices.ContainsFunc(settings.Get("permission_profile").Get("file_system.entries.#.access").Array(), func(access gjson.Result) bool {
 		return access.Str != "read" && access.Str != "write"
 	})
-	if sandbox := settings.Get("sandbox_policy.type").Str; slices.Contains(sandboxes, sandbox) && !hidesFiles {
+	if sandbox := settings.Get("sandbox_policy").Get("type").Str; slices.Contains(sandboxes, sandbox) && !hidesFiles {
 		return sandbox
 	}
 	return ""

@@ -25,8 +25,11 @@ func parser(order agent.Order) transcript.Parser {
 		if delegated && (order != agent.Skim || !strings.HasPrefix(recordType, "tool.")) {
 			return nil, true
 		}
+		if slices.Contains(silent, recordType) || strings.HasPrefix(recordType, "model.") {
+			return nil, true
+		}
 		at := record.Get("timestamp").Time()
-		events := decode(recordType, transcript.Members(record.Get("data")), at)
+		events := decode(recordType, transcript.Members(record.Get("data")))
 		for i := range events {
 			events[i].At, events[i].Delegated = at, delegated
 		}
@@ -40,7 +43,7 @@ var silent = strings.Fields(`assistant.turn_start assistant.turn_end hook.start 
 	session.usage_checkpoint session.workspace_file_changed skill.invoked system.message system.notification
 	subagent.started subagent.configured subagent.selected subagent.deselected subagent.completed subagent.failed`)
 
-func decode(recordType string, data transcript.Object, at time.Time) []agent.Event {
+func decode(recordType string, data transcript.Object) []agent.Event {
 	var e agent.Event
 	switch recordType {
 	case "session.start", "session.resume":
@@ -79,18 +82,12 @@ func decode(recordType string, data transcript.Object, at time.Time) []agent.Eve
 		e.Kind = agent.Interrupt
 	case "session.error":
 		e = agent.Event{Kind: agent.Failure, Text: data.Text("message"), Cause: failure.Cause(data.Text("message"))}
-		if e.Cause == agent.UsageLimit {
-			e.ResetsAt, _ = failure.ResetTime(e.Text, at.Local())
-		}
 	case "session.compaction_complete":
 		if !data.Get("success").Bool() {
 			return nil
 		}
 		e = agent.Event{Kind: agent.Compaction, Text: data.Text("summaryContent")}
 	default:
-		if slices.Contains(silent, recordType) || strings.HasPrefix(recordType, "model.") {
-			return nil
-		}
 		e = transcript.Unfamiliar(recordType)
 	}
 	return []agent.Event{e}

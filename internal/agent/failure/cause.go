@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
 
 // Cause says whether waiting can mend the error that ended a turn. An error
@@ -30,9 +31,9 @@ func Cause(message string) agent.Cause {
 		return agent.Passing
 	case says(allowance...):
 		return agent.UsageLimit
-	case status >= 500 || status == 408 || status == 409 || status == 429 || status == 499:
+	case status() >= 500 || slices.Contains([]int{408, 409, 429, 499}, status()):
 		return agent.Passing
-	case status >= 400 || says(noLogin...) || says(refused...) || says(misconfigured...):
+	case status() >= 400 || says(noLogin...) || says(refused...) || says(misconfigured...):
 		return agent.Fatal
 	default:
 		return agent.Passing
@@ -43,22 +44,20 @@ func Cause(message string) agent.Cause {
 // out. Another agent could go on with the work, as it could not after a refusal.
 func Exhausted(message string) bool {
 	says, status := listen(message)
-	return !says(tooLarge...) && (hasNoCredit(says) || says(noLogin...) || status == 401 || status == 402)
+	return !says(tooLarge...) && (hasNoCredit(says) || says(noLogin...) || status() == 401 || status() == 402)
 }
 
-// listen returns a test for whether a message holds any of some phrases, and the HTTP status that it names.
-func listen(message string) (says func(phrases ...string) bool, status int) {
+// listen returns a test for whether a message holds any of some squeezed phrases, and the HTTP status that it names.
+func listen(message string) (says func(phrases ...string) bool, status func() int) {
 	text := strings.ToLower(unwrap(message))
-	// A narrow pane can break a row inside a word, so spaces count for nothing.
-	letters := strings.ReplaceAll(text, " ", "")
-	return func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(letters, strings.ReplaceAll(phrase, " ", "")) })
-	}, httpStatus(text)
+	letters := squeezed(text)[0]
+	says = func(phrases ...string) bool { return wording.Has(letters, phrases...) }
+	return says, sync.OnceValue(func() int { return httpStatus(text) })
 }
 
 func hasNoCredit(says func(phrases ...string) bool) bool {
 	// Google has the same sentence about billing for an allowance that comes back.
-	return says(noCredit...) || says("check your plan and billing") && !says("google", "resource_exhausted")
+	return says(noCredit...) || says(squeezed("check your plan and billing")...) && !says("google", "resource_exhausted")
 }
 
 var statusPattern = sync.OnceValue(func() *regexp.Regexp {

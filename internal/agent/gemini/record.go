@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/failure"
 	"github.com/practice-watch/practice-watch/internal/agent/transcript"
 	"github.com/practice-watch/practice-watch/internal/agent/wording"
 )
@@ -134,11 +133,7 @@ func noticeEvents(text string, at time.Time) []agent.Event {
 	if !failed {
 		return nil
 	}
-	event := agent.Event{Kind: agent.Failure, At: at, Text: text, Cause: cause}
-	if cause == agent.UsageLimit {
-		event.ResetsAt, _ = failure.ResetTime(text, at.Local())
-	}
-	return []agent.Event{event}
+	return []agent.Event{{Kind: agent.Failure, At: at, Text: text, Cause: cause}}
 }
 
 // wordsOf is the text of a string, a part or a list of parts, less thoughts and what hooks added.

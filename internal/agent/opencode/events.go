@@ -22,7 +22,7 @@ type place struct {
 	created int64
 }
 
-// Events reads a session one message at a time, and holds no lock while yield runs.
+// Events reads a session a few messages at a time, and holds no lock while yield runs.
 func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) bool) (skipped int, err error) {
 	db, err := open(s.Path)
 	if err != nil {
@@ -52,27 +52,35 @@ func (Agent) Events(s agent.Session, order agent.Order, yield func(agent.Event) 
 		// The window costs a read of the catalogue, and only the watcher, which reads from the end, needs it.
 		page, from, r.windows = `AND (time_created, id) < (?, ?) ORDER BY time_created DESC, id DESC`, place{created: math.MaxInt64}, map[string]int{}
 	}
-	for {
-		var places []place
-		err := db.query(`SELECT id, time_created FROM message WHERE session_id = ? `+page+` LIMIT 64`,
-			func(row *sqlite3.Stmt) { places = append(places, place{row.ColumnText(0), row.ColumnInt64(1)}) },
-			s.ID, strconv.FormatInt(from.created, 10), from.id)
-		if err != nil || len(places) == 0 || places[len(places)-1] == from {
+	// The end of a session is all that a pass reads of most, so the pages start small.
+	for size := 2; ; size = min(2*size, 32) {
+		messages, last, err := r.page(s.ID, page, size, from, end)
+		if err != nil || last == from {
 			return r.skipped, err
 		}
-		for _, from = range places {
-			if from.created >= end {
-				continue
-			}
-			events, err := r.message(from)
-			if err != nil {
-				return r.skipped, err
-			}
+		for _, events := range messages {
 			if !transcript.Yield(events, order, yield) {
 				return r.skipped, nil
 			}
 		}
+		from = last
 	}
+}
+
+// page reads the events of some messages beyond a place, under one lock. It passes over those from end on.
+// The plus keeps SQLite from planning the query again for each limit.
+func (r *reader) page(session, clauses string, size int, from place, end int64) (messages [][]agent.Event, last place, err error) {
+	var rowErr error
+	last = from
+	err = r.db.query(`SELECT id, time_created, data FROM message WHERE session_id = ? `+clauses+` LIMIT +?`, func(row *sqlite3.Stmt) {
+		last = place{row.ColumnText(0), row.ColumnInt64(1)}
+		if last.created < end && rowErr == nil {
+			var events []agent.Event
+			events, rowErr = r.message(last, gjson.Parse(row.ColumnText(2)))
+			messages = append(messages, events)
+		}
+	}, session, strconv.FormatInt(from.created, 10), from.id, strconv.Itoa(size))
+	return messages, last, cmp.Or(err, rowErr)
 }
 
 // reader turns one session's messages into events.
@@ -118,12 +126,8 @@ func (m *message) add(kind agent.Kind, at time.Time, text string) *agent.Event {
 	return &m.events[len(m.events)-1]
 }
 
-func (r *reader) message(at place) ([]agent.Event, error) {
-	m := message{base: agent.Event{At: moment(at.created), Dir: r.dir, Version: r.version}}
-	err := r.db.query(`SELECT data FROM message WHERE id = ?`, func(row *sqlite3.Stmt) { m.data = gjson.Parse(row.ColumnText(0)) }, at.id)
-	if err != nil {
-		return nil, err
-	}
+func (r *reader) message(at place, data gjson.Result) ([]agent.Event, error) {
+	m := message{data: data, base: agent.Event{At: moment(at.created), Dir: r.dir, Version: r.version}}
 	addPart, finish := m.addPromptPart, m.finishPrompt
 	switch role := m.data.Get("role").Str; role {
 	case "user":
@@ -138,7 +142,7 @@ func (r *reader) message(at place) ([]agent.Event, error) {
 		return []agent.Event{transcript.Unfamiliar(role)}, nil
 	}
 	var unfamiliar []agent.Event
-	err = r.db.query(`SELECT time_created, data FROM part WHERE message_id = ? ORDER BY id`, func(row *sqlite3.Stmt) {
+	err := r.db.query(`SELECT time_created, data FROM part WHERE message_id = ? ORDER BY id`, func(row *sqlite3.Stmt) {
 		created, part := moment(row.ColumnInt64(0)), gjson.Parse(row.ColumnText(1))
 		switch kind := part.Get("type").Str; kind {
 		case "tool":
@@ -249,9 +253,6 @@ func (m *message) addFailure(problem gjson.Result, at time.Time) {
 	case event.Cause == agent.UsageLimit:
 		if seconds := problem.Get("data.responseHeaders.retry-after").Int(); seconds > 0 {
 			event.ResetsAt = transcript.Deadline(at.UnixMilli()+seconds*1000, at)
-		}
-		if event.ResetsAt.IsZero() {
-			event.ResetsAt, _ = failure.ResetTime(event.Text, at.Local())
 		}
 	}
 }

@@ -56,9 +56,6 @@ func (d *decoder) decode(record transcript.Object) ([]agent.Event, bool) {
 		events[i].At = at
 	}
 	if n := len(events) - 1; n >= 0 && events[n].Kind == agent.Failure {
-		if events[n].Cause == agent.UsageLimit {
-			events[n].ResetsAt, _ = failure.ResetTime(events[n].Text, at.Local())
-		}
 		switch id := record.Text("id"); {
 		case d.forward:
 			d.held, d.heldID, events = events[n:], id, events[:n]

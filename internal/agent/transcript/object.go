@@ -17,7 +17,8 @@ type member struct {
 
 // Members is empty unless value is a whole object.
 func Members(value gjson.Result) Object {
-	var o Object
+	const usual = 8
+	o := make(Object, 0, usual)
 	if !o.Read(value.Raw) {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/failure"
 	"github.com/practice-watch/practice-watch/internal/sys/jsonl"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
@@ -44,7 +45,7 @@ func Read(path string, order agent.Order, parse Parser, yield func(agent.Event) 
 }
 
 // Yield hands over one record's events as the order asks, and reports whether
-// the caller wants more.
+// the caller wants more. A usage limit with no exact reset gets the one that its message names.
 func Yield(events []agent.Event, order agent.Order, yield func(agent.Event) bool) bool {
 	if order == agent.NewestFirst {
 		slices.Reverse(events)
@@ -55,6 +56,9 @@ func Yield(events []agent.Event, order agent.Order, yield func(agent.Event) bool
 		}
 		if e.Kind == agent.ToolResult && !order.Skims() {
 			e.Text = endOfOutput(e.Text)
+		}
+		if e.Cause == agent.UsageLimit && e.ResetsAt.IsZero() && !e.At.IsZero() && !order.Skims() {
+			e.ResetsAt, _ = failure.ResetTime(e.Text, e.At.Local())
 		}
 		if !yield(e) {
 			return false
