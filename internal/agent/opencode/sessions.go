@@ -47,6 +47,9 @@ func newestFirst(a, b locate.Session) int {
 	return cmp.Or(b.Written.Compare(a.Written), cmp.Compare(a.ID, b.ID))
 }
 
+// longestTurn is how long after its last prompt a session may still be written.
+const longestTurn = 7 * 24 * time.Hour
+
 // Sessions yields a repository's primary sessions, last written first.
 func (Agent) Sessions(env agent.Env, _ []string, inRepo func(dir string) bool) iter.Seq2[agent.Session, bool] {
 	// A long turn can outlast later prompts, so this many at a time are ordered by their messages.
@@ -70,8 +73,7 @@ func (Agent) Sessions(env agent.Env, _ []string, inRepo func(dir string) bool) i
 			if inside[s.Dir] {
 				batch = append(batch, s)
 			}
-			// No turn runs for so long that an older session could come first.
-			enough := len(batch) == batchSize || len(batch) > 0 && batch[0].Written.Sub(s.Written) > 7*24*time.Hour
+			enough := len(batch) == batchSize || len(batch) > 0 && batch[0].Written.Sub(s.Written) > longestTurn
 			if !enough && i < len(all)-1 {
 				continue
 			}
@@ -89,17 +91,41 @@ func (Agent) Sessions(env agent.Env, _ []string, inRepo func(dir string) bool) i
 	}
 }
 
-// tables holds each database's sessions, last written first.
-var tables locate.Listings[locate.Session]
+// listed is a session as its own row has it, with the time of its last write.
+type listed struct {
+	locate.Session
+	lastWrite time.Time
+}
+
+// tables holds each database's sessions, last prompted first.
+var tables locate.Listings[listed]
+
+// list is empty if the database cannot be read.
+func list(path string) (all []listed) {
+	db, err := open(path)
+	if err != nil {
+		return nil
+	}
+	defer db.close()
+	sessions := db.sessions()
+	slices.SortFunc(sessions, newestFirst)
+	for _, s := range sessions {
+		refreshed := s
+		if sessions[0].Written.Sub(s.Written) <= longestTurn {
+			db.refresh(&refreshed)
+		}
+		all = append(all, listed{s, refreshed.Written})
+	}
+	return all
+}
 
 // Locate finds p's session. The database does not say which process wrote what.
 func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Session, bool) {
-	db, ok := databaseOf(p)
+	path, ok := databaseOf(p)
 	if !ok {
 		return agent.Session{}, false
 	}
-	defer db.close()
-	all := tables.Get(db.path, func() []locate.Session { return slices.SortedFunc(slices.Values(db.sessions()), newestFirst) })
+	all := tables.Get(path, func() []listed { return list(path) })
 	matcher := locate.Matcher{
 		StartUp: time.Minute, // a session begins with its first prompt, and a successor gets one at once
 		Folder:  func(env agent.Env) string { return folder(env, "XDG_DATA_HOME", dataHome) },
@@ -110,9 +136,13 @@ func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Sessi
 		List: func(dir string, since time.Time, named string) []locate.Session {
 			var found []locate.Session
 			for _, s := range all {
-				if s.ID == named || s.Dir == dir && !s.Headless && !s.Written.Before(since) {
-					db.refresh(&s)
-					found = append(found, s)
+				old := s.Written.Before(since)
+				if old && named == "" {
+					break
+				}
+				if s.ID == named || s.Dir == dir && !s.Headless && !old {
+					s.Written = s.lastWrite
+					found = append(found, s.Session)
 				}
 			}
 			return found
@@ -121,8 +151,8 @@ func (Agent) Locate(p agent.Process, rivals func() []agent.Process) (agent.Sessi
 	return matcher.Find(p, rivals)
 }
 
-// claimOf reads p's command line. all is every session, last written first.
-func claimOf(p agent.Process, all []locate.Session) locate.Claim {
+// claimOf reads p's command line. all is every session, last prompted first.
+func claimOf(p agent.Process, all []listed) locate.Claim {
 	c := parse(p.Argv)
 	// A server has other clients, which no process table shows, so a client has only the session that it names.
 	claim := locate.Claim{Settled: c.attaches()}
@@ -133,15 +163,15 @@ func claimOf(p agent.Process, all []locate.Session) locate.Claim {
 	if claim.Resumes && claim.Named == "" {
 		dir := projectDir(p, c)
 		// Until it is prompted, nothing is written to the session that it continues.
-		if i := slices.IndexFunc(all, func(s locate.Session) bool { return s.Dir == dir && !s.Headless }); i >= 0 && all[i].Written.Before(p.Started) {
+		if i := slices.IndexFunc(all, func(s listed) bool { return s.Dir == dir && !s.Headless }); i >= 0 && all[i].Written.Before(p.Started) {
 			claim.Named = all[i].ID
 		}
 	}
 	return claim
 }
 
-// databaseOf opens the database that p uses.
-func databaseOf(p agent.Process) (*database, bool) {
+// databaseOf is the path of the database that p uses.
+func databaseOf(p agent.Process) (string, bool) {
 	paths := databases(p.Env)
 	if len(paths) > 1 && p.OpenFiles != nil {
 		held := p.OpenFiles()
@@ -154,8 +184,7 @@ func databaseOf(p agent.Process) (*database, bool) {
 		})
 	}
 	if len(paths) != 1 {
-		return nil, false
+		return "", false
 	}
-	db, err := open(paths[0])
-	return db, err == nil
+	return paths[0], true
 }

@@ -2,10 +2,12 @@ package opencode
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -170,12 +172,12 @@ func (Agent) WithMode(argv []string, mode string) []string {
 
 // Window takes a model as "provider/model", or by its name alone if the settings list it.
 func (Agent) Window(p agent.Process, model string) int {
-	dir := projectDir(p, parse(p.Argv))
-	if size := windowIn(p.Env, dir, "", model); size > 0 {
+	settings := configs(p.Env, projectDir(p, parse(p.Argv)))
+	if size := windowIn(p.Env, settings, "", model); size > 0 {
 		return size
 	}
 	provider, name, _ := strings.Cut(model, "/")
-	return windowIn(p.Env, dir, provider, name)
+	return windowIn(p.Env, settings, provider, name)
 }
 
 // window is a model's context window, or 0 where it is not certain. opencode
@@ -192,14 +194,14 @@ func window(database, dir, provider, model string) int {
 	if filepath.Dir(database) != folder(env, "XDG_DATA_HOME", dataHome) {
 		return 0
 	}
-	return windowIn(env, dir, provider, model)
+	return windowIn(env, configs(env, dir), provider, model)
 }
 
 // windowIn looks in the settings, then in the catalogue. With no provider, any in the settings will do.
-func windowIn(env agent.Env, dir, provider, model string) int {
+func windowIn(env agent.Env, settings []config, provider, model string) int {
 	limit := cmp.Or(gjson.Escape(provider), "*") + ".models." + gjson.Escape(model) + ".limit.context"
-	for _, settings := range slices.Backward(configs(env, dir)) {
-		if set := settings.Get("provider." + limit); set.Exists() {
+	for _, file := range slices.Backward(settings) {
+		if set := file.Get("provider." + limit); set.Exists() {
 			return int(set.Int())
 		}
 	}
@@ -207,6 +209,21 @@ func windowIn(env agent.Env, dir, provider, model string) int {
 	if provider == "" || provider == "openai" || provider == "github-copilot" {
 		return 0
 	}
-	catalogue, _ := os.ReadFile(filepath.Join(folder(env, "XDG_CACHE_HOME", ".cache"), "models.json"))
-	return int(gjson.GetBytes(catalogue, limit).Int())
+	return catalogued(filepath.Join(folder(env, "XDG_CACHE_HOME", ".cache"), "models.json"), limit)
+}
+
+// lookups remembers what catalogued has found, since a catalogue has megabytes and each pane asks at each look.
+var lookups sync.Map
+
+// catalogued reads one number from opencode's catalogue of models.
+func catalogued(path, query string) int {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	lookup, _ := lookups.LoadOrStore(fmt.Sprint(path, query, info.Size(), info.ModTime()), sync.OnceValue(func() int {
+		catalogue, _ := os.ReadFile(path)
+		return int(gjson.GetBytes(catalogue, query).Int())
+	}))
+	return lookup.(func() int)()
 }
