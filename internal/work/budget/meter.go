@@ -42,6 +42,8 @@ type Meter struct {
 	path   string
 	stored []byte
 	state  state
+	// unrepeatable means that this look learnt something that the records may not tell a later one.
+	unrepeatable bool
 }
 
 // state is what a Meter stores. The totals and the cursors are written in one
@@ -129,12 +131,18 @@ func load(workID string, since time.Time) (*Meter, error) {
 	// The order's time may have been stored to the second.
 	if m.state.Since.Unix() != since.Unix() || m.state.Counted == nil || m.state.Weeks == nil {
 		m.state = state{Since: since, Weeks: map[agent.Name]agent.Week{}, Counted: map[string]counted{}}
+		m.unrepeatable = true
 	}
 	return m, nil
 }
 
 // Save stores the count, if it has changed, so that the next look reads only what is new.
+// A long count is stored once a minute at most, since a look can read that minute again.
 func (m *Meter) Save() error {
+	const long = 4 << 10
+	if info, err := os.Stat(m.path); err == nil && info.Size() > long && time.Since(info.ModTime()).Abs() < time.Minute && !m.unrepeatable {
+		return nil
+	}
 	data, err := json.Marshal(m.state)
 	if err != nil || bytes.Equal(data, m.stored) {
 		return err
@@ -168,6 +176,7 @@ func (m *Meter) enter(source Source, now time.Time) *session {
 		current = &session{Agent: source.name(), ID: source.Session.ID, Path: source.Session.Path}
 		m.state.Sessions = append(m.state.Sessions, current)
 	}
+	m.unrepeatable = m.unrepeatable || current.PID != source.PID || !current.Left.IsZero() || current.LastResponse.IsZero()
 	current.PID, current.Left = source.PID, time.Time{}
 	return current
 }
@@ -217,6 +226,7 @@ func (m *Meter) countTotal(s *session, total agent.CostTotal) {
 		from = 0 // the agent has started its count again
 	}
 	m.state.USD += total.USD - from
+	m.unrepeatable = m.unrepeatable || total.USD != s.Total
 	s.Total, s.TotalAt = total.USD, total.At
 }
 

@@ -150,6 +150,33 @@ func TestClaudeSubagentsAndForks(t *testing.T) {
 	}
 }
 
+func TestALongCountIsStoredOnceAMinute(t *testing.T) {
+	dir := newState(t)
+	first, second := source("claude", "a", dir+"/a.jsonl"), source("claude", "b", dir+"/b.jsonl")
+	for i := range 300 {
+		add(t, first.Session.Path, claudeLine(fmt.Sprint("m", i), 1, 0))
+	}
+	wantTokens(t, first, 300_000)
+	wantStored := func(want int64) (path string) {
+		t.Helper()
+		m, err := load("work", ordered)
+		if err != nil || m.state.Tokens != want {
+			t.Fatalf("stored %d tokens, want %d: %v", m.state.Tokens, want, err)
+		}
+		return m.path
+	}
+	add(t, first.Session.Path, claudeLine("soon", 2, 0))
+	wantTokens(t, first, 301_000)
+	must(t, os.Chtimes(wantStored(300_000), time.Time{}, time.Now().Add(-time.Minute)))
+	wantTokens(t, first, 301_000)
+	wantStored(301_000)
+
+	// No later look could tell which sessions the pane has had.
+	add(t, second.Session.Path, claudeLine("next", 3, 0))
+	wantTokens(t, second, 302_000)
+	wantStored(302_000)
+}
+
 func TestClaudeCostAndWeek(t *testing.T) {
 	dir := newState(t)
 	add(t, dir+"/first.jsonl", claudeLine("old", -5, 0))
