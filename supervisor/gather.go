@@ -199,8 +199,7 @@ func isPersonsPrompt(e agent.Event) bool {
 func (j *job) cutOff() bool {
 	process := j.ledger.Agent.Process
 	a, session, found := sessionOf(process)
-	typed := j.pane().LastKey().After(process.Seen.Add(-time.Second))
-	return found && !witness.Alive(process.ID) && !typed && witness.MidTurn(a, session)
+	return found && !witness.Alive(process.ID) && !j.typedSinceSeen() && witness.MidTurn(a, session)
 }
 
 // changedSince reports whether a file under dir was written after t. It passes

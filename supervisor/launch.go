@@ -29,7 +29,11 @@ func (j *job) agentProcess() *rules.AgentProcess {
 		return nil
 	}
 	p := &rules.AgentProcess{
-		Name: v.Agent.Name(), ID: v.ID, Mode: v.PermissionMode, SessionID: v.Session.ID, Transcript: v.Session.Path, Seen: time.Now(),
+		Name: v.Agent.Name(), ID: v.ID, Mode: v.PermissionMode, SessionID: v.Session.ID, Transcript: v.Session.Path, Seen: known.Seen,
+	}
+	// Each new time rewrites the ledger. An old one serves as long as it is later than the last key.
+	if j.typedSinceSeen() || time.Since(known.Seen).Abs() > time.Minute {
+		p.Seen = time.Now()
 	}
 	if j.ledger.Orders.Named != "" && v.Screen.State != agent.Unknown {
 		p.Wrapper, p.Wraps = v.Wrapper(), v.Wraps
@@ -41,11 +45,16 @@ func (j *job) agentProcess() *rules.AgentProcess {
 	return p
 }
 
+// typedSinceSeen allows for tmux's clock, which counts whole seconds.
+func (j *job) typedSinceSeen() bool {
+	return j.pane().LastKey().After(j.ledger.Agent.Process.Seen.Add(-time.Second))
+}
+
 // describe fills in how the pane's agent was started, and where and how it works now.
 func (j *job) describe(p *rules.AgentProcess) {
-	v, folder := j.view, j.view.Folder()
+	v, folder := j.view, j.view.Folder(j.earlierLook())
 	command, _ := witness.Fresh(v.Agent, v.Argv, v.Dir, "") // with none, a handover is refused, and says why
-	p.Command, p.Mode, p.Remote = mask.Argv(command), v.Mode(), v.Remote()
+	p.Command, p.Mode, p.Remote = mask.Argv(command), v.Mode(j.earlierLook()), v.Remote()
 	p.Dir, p.Astray = cmp.Or(folder, v.Dir), folder == "" && v.Dir != ""
 	p.Env = slices.DeleteFunc(slices.Clone(v.Environ()), func(entry string) bool { return !agent.Storable(v.Agent, entry) })
 	p.Keys = mask.KeyVariables(v.Environ())
@@ -54,6 +63,16 @@ func (j *job) describe(p *rules.AgentProcess) {
 		p.Launcher = mask.Argv(j.launcher(limits))
 	}
 	p.Limits = new(limits.StartedBy(p.Launcher))
+}
+
+// earlierLook is known only under --revive, where each look describes the agent.
+func (j *job) earlierLook() witness.Earlier {
+	known := j.ledger.Agent.Process
+	if known.Seen.IsZero() || known.Astray || known.ID != j.view.ID || known.SessionID != j.view.Session.ID {
+		return witness.Earlier{}
+	}
+	const lateRecord = time.Minute // an event may be written some time after the time that it bears
+	return witness.Earlier{At: known.Seen.Add(-lateRecord), Mode: known.Mode, Folder: known.Dir}
 }
 
 // launcher looks among the agent's ancestors. One that has replaced itself shows only in the pane's start command.

@@ -138,7 +138,7 @@ func (j *job) enrol(ctx context.Context, r roster, names map[string]bool) error 
 		}
 		return nil
 	}
-	if names[name] && j.stored == j.found {
+	if names[name] && j.stored == j.found && !l.Orders.Revive {
 		return nil
 	}
 	old, m := r.read(name), j.member()

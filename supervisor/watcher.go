@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -112,8 +113,18 @@ func lock(ctx context.Context, name string, patience time.Duration) (unlock func
 	case !locked:
 		return nil, ErrBusy
 	}
-	_ = os.WriteFile(file.Path(), fmt.Append(nil, os.Getpid()), 0o600) // only for the alert about a lock that is never let go
+	noteHolder(file.Path())
 	return func() { _ = file.Unlock() }, nil
+}
+
+// noteHolder leaves this process's id and the time on a lock, only for the alert about one that is never let go.
+func noteHolder(path string) {
+	holder := strconv.Itoa(os.Getpid())
+	if last, _ := os.ReadFile(path); string(last) == holder {
+		_ = touch(path, time.Now())
+		return
+	}
+	_ = os.WriteFile(path, []byte(holder), 0o600)
 }
 
 // The files in the state folder.

@@ -107,7 +107,7 @@ type AgentProcess struct {
 	Keys       []string `json:"keys,omitempty"`
 	SessionID  string   `json:"session_id,omitempty"`
 	Transcript string   `json:"transcript,omitempty"`
-	// Seen is on tmux's clock, and is set only where a crash is to be revived.
+	// Seen is on tmux's clock, and is set only where a crash is to be revived. It may lag by a minute in which nobody typed.
 	Seen time.Time `json:"seen,omitzero"`
 }
 

@@ -13,8 +13,12 @@ import (
 // These read further back in the transcript than a look does.
 
 // newest finds the newest event that matches, or returns a Note with nothing in it.
-func (v View) newest(match func(agent.Event) bool) (found agent.Event) {
-	v.Since(time.Time{}, func(e agent.Event) bool {
+func (v View) newest(match func(agent.Event) bool) agent.Event {
+	return v.newestSince(time.Time{}, match)
+}
+
+func (v View) newestSince(after time.Time, match func(agent.Event) bool) (found agent.Event) {
+	v.Since(after, func(e agent.Event) bool {
 		if !match(e) {
 			return false
 		}
@@ -24,25 +28,33 @@ func (v View) newest(match func(agent.Event) bool) (found agent.Event) {
 	return found
 }
 
+// Earlier is what an earlier look at the same session found, which spares a walk
+// back through all that came before it. The zero value stands for no look.
+type Earlier struct {
+	At           time.Time
+	Mode, Folder string
+}
+
 // Mode is the agent's present permission mode, or "" if nothing names it.
-func (v View) Mode() string {
+func (v View) Mode(earlier Earlier) string {
 	if v.PermissionMode != "" {
 		return v.PermissionMode
 	}
-	recorded := v.newest(func(e agent.Event) bool { return e.Mode != "" })
+	recorded := v.newestSince(earlier.At, func(e agent.Event) bool { return e.Mode != "" })
 	// A hook hears of a change in mid-turn, which a record may note only with the next prompt.
-	if v.Facts.PermissionMode != "" && v.Facts.At.After(recorded.At) {
+	if v.Facts.PermissionMode != "" && v.Facts.At.After(cmp.Or(recorded.At, earlier.At)) {
 		return v.Facts.PermissionMode
 	}
-	return cmp.Or(recorded.Mode, v.Facts.PermissionMode)
+	return cmp.Or(recorded.Mode, earlier.Mode, v.Facts.PermissionMode)
 }
 
 // Folder is where the agent works. It is "" if that is a worktree which nothing names.
-func (v View) Folder() string {
+func (v View) Folder(earlier Earlier) string {
 	if _, moves := v.Agent.(agent.Relocating); !moves || v.Remote() {
 		return v.Dir
 	}
-	return agent.SuccessorDir(v.Agent, v.Process, v.newest(func(e agent.Event) bool { return e.Dir != "" }).Dir)
+	recorded := v.newestSince(earlier.At, func(e agent.Event) bool { return e.Dir != "" })
+	return agent.SuccessorDir(v.Agent, v.Process, cmp.Or(recorded.Dir, earlier.Folder))
 }
 
 // LastReply is the agent's newest reply in the present turn.

@@ -107,3 +107,29 @@ func TestAHookNamesASessionByItsIdAlone(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 }
+
+func TestModeIsReadBackOnlyToAnEarlierLook(t *testing.T) {
+	at := time.Date(2026, 8, 5, 3, 0, 0, 0, time.UTC)
+	path := filepath.Join(t.TempDir(), "s.jsonl")
+	prompt := `{"type":"user","timestamp":"2026-08-05T03:00:00Z","permissionMode":"plan","message":{"role":"user","content":"Go."}}`
+	if err := os.WriteFile(path, []byte(prompt+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	before, after := Earlier{At: at.Add(-time.Hour), Mode: "known"}, Earlier{At: at.Add(time.Hour), Mode: "known"}
+	for name, c := range map[string]struct {
+		earlier Earlier
+		hooked  time.Time
+		want    string
+	}{
+		"no earlier look":         {want: "plan"},
+		"recorded since the look": {earlier: before, want: "plan"},
+		"nothing since the look":  {earlier: after, hooked: at.Add(time.Minute), want: "known"},
+		"hooked since the look":   {earlier: after, hooked: at.Add(2 * time.Hour), want: "hooked"},
+	} {
+		v := View{Runner: Runner{Agent: claude.Agent{}}, Session: agent.Session{Path: path}, Record: Record{Last: agent.Event{Kind: agent.Prompt}}}
+		v.Facts.At, v.Facts.PermissionMode = c.hooked, "hooked"
+		if got := v.Mode(c.earlier); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -35,6 +35,17 @@ func (w *world) hooked(p night.Pane) string {
 	return session
 }
 
+func TestAPassWithNoNewsLeavesTheLedgerAlone(t *testing.T) {
+	w := newWorld(t)
+	p := w.Watched("--revive", "--quiet", "1h")
+	w.pass(p, "idle none")
+	ledger := w.Do("show-options", "-pqv", "-t", p.ID, "@watch_ledger")
+	w.pass(p, "idle none")
+	if after := w.Do("show-options", "-pqv", "-t", p.ID, "@watch_ledger"); after != ledger {
+		t.Errorf("the ledger was\n%s\nand is\n%s", ledger, after)
+	}
+}
+
 func TestOnKeepsTheOrdersThatItDoesNotName(t *testing.T) {
 	w := newWorld(t)
 	p := w.Watched("--until", "2h", "--revive", "--quiet", "5m")
