@@ -126,12 +126,13 @@ func topEdge(rows []screen.Line) int {
 	return -1
 }
 
-// isModelsQuestion goes by the tabs and the last row, since the model picks the words.
+// isModelsQuestion goes by the title or the tabs, and the last row, since the model picks the words.
 func isModelsQuestion(panel []screen.Line) bool {
 	return slices.ContainsFunc(panel, func(row screen.Line) bool {
 		text := cell(row.Text)
-		return wording.Starts(text, "☐ ", "←  ☐ ", "←  ☒ ") || strings.HasSuffix(text, "Chat about this")
-	})
+		return wording.Starts(text, "☐ ", "←  ☐ ", "←  ☒ ") || strings.HasSuffix(text, "Chat about this") ||
+			strings.HasSuffix(text, " Type something else")
+	}) || len(panel) > 0 && strings.HasPrefix(cell(panel[0].Text), "Ask · ")
 }
 
 // isPlan reports whether the dialog asks about the plan that is drawn above it.

@@ -45,6 +45,11 @@ func TestRecordedScreens(t *testing.T) {
 			case strings.Contains(what, "permission") && !strings.Contains(got.Question, "paid.txt"):
 				t.Errorf("%s asks %q", path, got.Question)
 			}
+			for _, kind := range []agent.DialogKind{agent.PermissionDialog, agent.QuestionDialog} {
+				if got.State == agent.Blocked && strings.Contains(what, string(kind)) && (got.Dialog.Kind != kind || !got.Dialog.Escapable) {
+					t.Errorf("%s is not a %s that Escape declines: %+v", path, kind, got.Dialog)
+				}
+			}
 		}
 	}
 }
