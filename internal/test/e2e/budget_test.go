@@ -52,3 +52,15 @@ func TestABudgetThatCannotBeMeasuredIsRefused(t *testing.T) {
 	w.refused(1, "hook install --usage", "start", "--agent", "claude", "--week-cap", "60%", w.Agent)
 	w.refused(1, "reports no cost", "start", "--agent", "codex", "--budget", "15usd", w.Agent)
 }
+
+func TestABudgetGoesOnCountingAfterTheClockHasGoneBack(t *testing.T) {
+	w := newChaosWorld(t)
+	w.skip(3 * time.Hour)
+	p := w.Watched()
+	w.skip(2 * time.Second)
+	w.Run("on", p.ID, "--budget", "100k")
+	w.skip(-3 * time.Hour)
+	p.Play(cue{Context: 120_000, Say: "Going well."})
+	w.pass(p, "idle alert")
+	w.alerts("it has used 120")
+}

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,9 @@ type Meter struct {
 // state is what a Meter stores. The totals and the cursors are written in one
 // step, so a look that was never saved is simply made again.
 type state struct {
-	Since    time.Time                 `json:"since"`
+	Since time.Time `json:"since"`
+	// Rewound stands in for Since once the clock has gone back past it.
+	Rewound  time.Time                 `json:"rewound,omitzero"`
 	Tokens   int64                     `json:"tokens"`
 	USD      float64                   `json:"usd"`
 	Weeks    map[agent.Name]agent.Week `json:"weeks"`
@@ -57,6 +60,9 @@ type state struct {
 	// Counted has what each response has added so far, by a digest of its id.
 	Counted map[string]counted `json:"counted"`
 }
+
+// from is the earliest time of a response that counts.
+func (s state) from() time.Time { return cmp.Or(s.Rewound, s.Since) }
 
 type counted struct {
 	Tokens int64   `json:"t,omitempty"`
@@ -100,6 +106,7 @@ func Look(workID string, since time.Time, source Source, now time.Time) (*Meter,
 	if err != nil {
 		return nil, err
 	}
+	m.followClock(now)
 	current := m.enter(source, now)
 	for _, s := range m.state.Sessions {
 		if s != current && (s.Left.IsZero() || now.Sub(s.Left) < lingers || now.Sub(s.LastResponse) < lingers) {
@@ -116,6 +123,25 @@ func Look(workID string, since time.Time, source Source, now time.Time) (*Meter,
 	}
 	m.Used = m.used(source, current, readErr, now)
 	return m, nil
+}
+
+// followClock keeps the count going after the clock has gone back. What came before the order has already been read past.
+func (m *Meter) followClock(now time.Time) {
+	const sinceLastLook = 10 * time.Minute
+	if m.state.from().Sub(now) > time.Second {
+		m.state.Rewound, m.unrepeatable = now.Add(-sinceLastLook), true
+	}
+	for name, week := range m.state.Weeks {
+		if week.At.After(now) {
+			week.At = now // or no later figure would replace it
+			m.state.Weeks[name] = week
+		}
+	}
+	for _, s := range m.state.Sessions {
+		if s.LastResponse.After(now) {
+			s.LastResponse = now
+		}
+	}
 }
 
 func load(workID string, since time.Time) (*Meter, error) {
@@ -188,7 +214,7 @@ func (m *Meter) read(s *session) error {
 	if !ok {
 		return err
 	}
-	usage, err := metered.Usage(agent.Session{Agent: s.Agent, ID: s.ID, Path: s.Path}, m.state.Since, &s.Cursor)
+	usage, err := metered.Usage(agent.Session{Agent: s.Agent, ID: s.ID, Path: s.Path}, m.state.from(), &s.Cursor)
 	slices.SortStableFunc(usage.Responses, func(a, b agent.Response) int { return a.At.Compare(b.At) })
 	for _, response := range usage.Responses {
 		s.observe(response)
@@ -205,7 +231,7 @@ func (m *Meter) read(s *session) error {
 
 // count adds what a response has beyond what it has added before.
 func (m *Meter) count(response agent.Response) {
-	if response.At.Before(m.state.Since) {
+	if response.At.Before(m.state.from()) {
 		return
 	}
 	key := shortDigest(response.ID)
