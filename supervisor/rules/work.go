@@ -361,6 +361,10 @@ func (u *update) recordWork(plan Plan, outcome Outcome) {
 			u.report(taskUnmended.about("", task.Number, task.Title, plan.Why))
 		}
 	case WorkFailed:
+		// The work is not at fault, so a check that could not be started is simply tried again.
+		if plan.Step == StartCheck && task.Checking {
+			task.Checks, task.Checking = task.Checks-1, false
+		}
 		l.Alerts.Trouble = new(workFailed.about(fingerprint.Of(task.ID+string(plan.Step)), outcome.Why))
 	default:
 	}

@@ -271,3 +271,16 @@ func TestACheckThatHangsIsAFailure(t *testing.T) {
 	w.messages(p, "Task 1", "failed with a timeout")
 	w.alerts("1 finished")
 }
+
+func TestACheckThatCannotBeStartedCostsNoTask(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n")
+	p := w.Watched("--tasks", "TONIGHT.md", "--check", "true")
+	p.Play(cue{Reply: saysDone})
+	const folder = ` "$HOME/.local/state/practice-watch/checks"`
+	w.sh("touch" + folder)
+	w.passUntilMessages(p, 1)
+	w.pass(p, slices.Repeat([]string{"idle check failed"}, 5)...)
+	w.sh("rm" + folder)
+	w.passUntilOff(p)
+	w.alerts("the check cannot be started", "1 finished, 0 set aside")
+}
