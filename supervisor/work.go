@@ -205,7 +205,7 @@ func (j *job) accept(ctx context.Context) error {
 		brief, cancel := context.WithTimeout(ctx, snapshotWait)
 		defer cancel()
 		tree, err := snapshot.Scan(brief, j.dir(), j.notWork())
-		if same := err == nil && tree.Fingerprint() == j.seen.Project.Jobs[rules.CheckJob].Fingerprint; !same && !errors.Is(brief.Err(), context.DeadlineExceeded) {
+		if same := err == nil && j.seen.Project.Jobs[rules.CheckJob].HoldsFor(tree); !same && !errors.Is(brief.Err(), context.DeadlineExceeded) {
 			j.record(rules.Outcome{What: rules.TreeChanged})
 			return nil
 		}

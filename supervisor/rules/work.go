@@ -353,7 +353,7 @@ func (u *update) recordWork(plan Plan, outcome Outcome) {
 		task.Checks++
 		task.Checking, task.CheckedTurn = true, plan.Turn
 	case TreeChanged:
-		task.lose("the working tree changed after each pass")
+		task.lose("the working tree changed after each pass; if a program keeps writing there, have git ignore its files")
 	case Accepted:
 		l.Work.Accepted, task.Unmended = task.ID == "", mask.Secrets(plan.Why)
 		u.logTask(plan.Report)

@@ -284,3 +284,18 @@ func TestACheckThatCannotBeStartedCostsNoTask(t *testing.T) {
 	w.passUntilOff(p)
 	w.alerts("the check cannot be started", "1 finished, 0 set aside")
 }
+
+func TestAServersLogInTheFolderCostsNoTask(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n")
+	log, gate := filepath.Join(w.Project, "nohup.out"), filepath.Join(w.Home, "gate")
+	w.write(log, "")
+	p := w.Watched("--tasks", "TONIGHT.md", "--check", "echo $$ >>nohup.out; until [ -e "+gate+" ]; do sleep 0.05; done")
+	p.Play(cue{Reply: saysDone})
+	w.passUntil("the check", func() bool { return w.Pass()[p.ID].Check.Running })
+	w.write(gate, "")
+	testenv.Eventually(t, "the check to pass", func() bool { return w.Pass()[p.ID].Row == "passed" })
+	w.grow(log, "a request\n")
+	w.sh("rm " + gate) // another run would never end
+	w.pass(p, "idle off")
+	w.alerts("1 finished")
+}

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/work/snapshot"
@@ -64,6 +65,10 @@ type Result struct {
 
 	// Fingerprint is that of the tree for which the verdict holds.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Outputs are the untracked files that changed in each run of a command that passed,
+	// such as its own reports or a server's log. Inputs is the fingerprint of the rest.
+	Outputs []string `json:"outputs,omitempty"`
+	Inputs  string   `json:"inputs,omitempty"`
 	// Disturbed means that the tree changed while a command that failed was running.
 	Disturbed bool `json:"disturbed,omitempty"`
 	// Subject is a digest of the command and its folder.
@@ -74,4 +79,9 @@ type Result struct {
 	BeforeRef string          `json:"before_ref,omitempty"`
 	Branch    string          `json:"branch,omitempty"`
 	Change    snapshot.Change `json:"change,omitzero"`
+}
+
+// HoldsFor reports whether the verdict stands for a tree as it is now.
+func (r Result) HoldsFor(tree snapshot.Tree) bool {
+	return tree.FingerprintWithout(r.Outputs) == cmp.Or(r.Inputs, r.Fingerprint)
 }

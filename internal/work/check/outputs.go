@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -65,6 +66,13 @@ func (o *outputs) observe(before, after snapshot.Tree) (foreign []string) {
 		}
 	}
 	return foreign
+}
+
+// among lists the known outputs that a run has changed. Past a few, they are a build's, and stand still after it.
+func (o *outputs) among(before, after snapshot.Tree) []string {
+	const most = 100
+	paths := slices.DeleteFunc(after.ChangedSince(before), func(path string) bool { return !o.known[path] || after.Tracks(path) })
+	return paths[:min(len(paths), most)]
 }
 
 // save may fail: the next check then only takes one run more.

@@ -116,6 +116,8 @@ func judge(ctx context.Context, spec Spec) (Result, snapshot.Tree, error) {
 		foreign = written.observe(before, tree)
 		if len(foreign) == 0 {
 			written.save()
+			result.Outputs = written.among(before, tree)
+			result.Inputs = tree.FingerprintWithout(result.Outputs)
 			return result, tree, nil
 		}
 	}

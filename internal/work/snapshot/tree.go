@@ -64,6 +64,15 @@ func (t Tree) Fingerprint() string {
 	return fmt.Sprintf("%.16x", sum.Sum(nil))
 }
 
+// FingerprintWithout is the Fingerprint of the other files.
+func (t Tree) FingerprintWithout(paths []string) string {
+	rest := Tree{files: maps.Clone(t.files)}
+	for _, path := range paths {
+		delete(rest.files, path)
+	}
+	return rest.Fingerprint()
+}
+
 // InRepo reports whether the tree can be kept as a snapshot.
 func (t Tree) InRepo() bool { return t.id != "" }
 
