@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,8 +72,8 @@ func (j *job) giveTask(ctx context.Context) error {
 	if err := j.send(ctx, 0); err != nil {
 		return err
 	}
-	// This notes the words that the agent has had. If it fails, they are sent once more.
-	_ = tasks.Take(j.ledger.Orders.Tasks, j.ledger.Orders.WorkID, j.plan.Task.ID)
+	list := j.seen.Project.List
+	_ = tasks.Told(j.ledger.Orders.Tasks, j.ledger.Orders.WorkID, *cmp.Or(list.Held, list.Next)) // if it fails, new words are sent once more
 	return nil
 }
 

@@ -299,3 +299,12 @@ func TestAServersLogInTheFolderCostsNoTask(t *testing.T) {
 	w.pass(p, "idle off")
 	w.alerts("1 finished")
 }
+
+func TestATaskThatIsRewordedWhileItIsTypedIsToldAgain(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Paint the door red\n")
+	p := w.Watched("--tasks", "TONIGHT.md")
+	p.Play(cue{Reply: saysDone})
+	w.at(failpoint.AfterPaste, func(*os.Process) { w.write(filepath.Join(w.Project, "TONIGHT.md"), "- [ ] Paint the door blue\n") })
+	w.passUntilOff(p)
+	w.messages(p, "door red", "reworded. Task 1 of 1: Paint the door blue")
+}

@@ -8,8 +8,6 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // MaxTasks is the most tasks that one file may hold.
@@ -98,7 +96,7 @@ func parse(source string, known form) (document, error) {
 			counted, it.box = b.start+boxAt, brackets
 		}
 		it.Section = b.section
-		it.written, it.Text = it.Text, Text{mask.Secrets(it.Title), mask.Secrets(it.Detail), mask.Secrets(it.Section)}
+		it.written, it.Text = it.Text, it.masked()
 		doc.items = append(doc.items, it)
 	}
 	return doc, nil

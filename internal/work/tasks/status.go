@@ -5,7 +5,11 @@
 // other function is safe to repeat, and to kill at any point.
 package tasks
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+)
 
 // Text is what a task says.
 type Text struct {
@@ -14,6 +18,10 @@ type Text struct {
 	Detail string `json:"detail,omitempty"`
 	// Section is the nearest heading above the task.
 	Section string `json:"section,omitempty"`
+}
+
+func (t Text) masked() Text {
+	return Text{mask.Secrets(t.Title), mask.Secrets(t.Detail), mask.Secrets(t.Section)}
 }
 
 // State is how far a task has come.
@@ -53,8 +61,8 @@ type Task struct {
 	Reason string
 	// Claim is set only for a task that is Open or Held.
 	Claim Claim
-	// Given is what the task said at the last Take, with any key masked. Reworded is set while a held
-	// task says something else: tell the agent, and call Take again.
+	// Given is what the task said at the last Take or Told, with any key masked. Reworded is set while a held
+	// task says something else: tell the agent, and call Told.
 	Given    Text
 	Reworded bool
 }

@@ -94,6 +94,16 @@ func Take(path, workID, taskID string) error {
 	})
 }
 
+// Told notes the words that the holder has had. The file may say something else by now.
+func Told(path, workID string, task Task) error {
+	return update(path, func(l *list) error {
+		if held := l.heldBy(workID); held != nil && held.ID == task.ID {
+			held.Given = task.Text.masked()
+		}
+		return nil
+	})
+}
+
 // Finish accepts a held task, and ticks its box if it has one.
 func Finish(path, workID, taskID string) error { return end(path, workID, taskID, Finished, "") }
 
