@@ -2,8 +2,11 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
@@ -65,7 +68,11 @@ func (o Orders) Flags() (words []string) {
 	add(o.WeekCap > 0, "--week-cap", fmt.Sprintf("%g%%", o.WeekCap))
 	span("--decline-after", o.DeclineAfter)
 	for _, fallback := range o.Fallbacks {
-		add(true, "--fallback", string(fallback.Key()))
+		command := shellquote.Join(slices.Concat(fallback.Launcher, fallback.Command)...)
+		if fallback.Named {
+			command = string(fallback.Name) + ":" + command
+		}
+		add(true, "--fallback", command)
 	}
 	span("--fallback-after", o.FallbackAfter)
 	span("--quiet", o.Quiet)

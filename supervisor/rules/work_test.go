@@ -359,3 +359,10 @@ func TestATasksTokensOutlastANewBudget(t *testing.T) {
 		t.Errorf("the task used %d tokens", got)
 	}
 }
+
+func TestAFallbackIsPrintedAsOnTakesIt(t *testing.T) {
+	orders := Orders{Fallbacks: []FallbackAgent{{Name: "codex", Named: true, Launcher: []string{"env", "A=b"}, Command: []string{"/my tools/wrap"}}}}
+	if got := orders.Flags(); got[1] != "codex:env A=b '/my tools/wrap'" {
+		t.Errorf("%q", got)
+	}
+}
