@@ -173,6 +173,11 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 	}
 	j.consider()
 	j.lookBack()
+	if w.caller(ctx, pane).unattended() {
+		if err := rules.MayHandOverItself(j.ledger, j.seen, j.now); err != nil {
+			return h, err
+		}
+	}
 	j.plan, _ = rules.PlanHandover(j.ledger, j.seen, w.policy, file, j.now) // past the cap, applying it says so
 	j.plan.Successor.File = file
 	text, err := j.firstMessage(ctx, j.plan.Successor)

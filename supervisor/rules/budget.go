@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -95,6 +96,17 @@ func (d decision) windDownReason() string {
 		return "the owner's budget is nearly used"
 	}
 	return ""
+}
+
+// windingDown means that nothing new may be begun. A successor would carry on for a whole turn.
+func (d decision) windingDown() bool { return !d.withinBudget() || d.windDownReason() != "" }
+
+// MayHandOverItself is for `handover` from an agent with nobody at its keys.
+func MayHandOverItself(ledger Ledger, seen Observation, now time.Time) error {
+	if newDecision(ledger, seen, Policy{}, now).windingDown() {
+		return errors.New("the owner's budget or time is nearly used, so no fresh session is started: keep the handoff, and end your turn")
+	}
+	return nil
 }
 
 func (d decision) mayAskToWindDown() bool {

@@ -114,7 +114,7 @@ func (d decision) lastWords() Plan {
 		return announce(RowSaidDone, Release, d.doneAlert())
 	case answer == message.Waits && ledger.Watch.Label == On && ledger.Orders.Tasks == "":
 		return d.waitForReply(RowSaidWaits, why)
-	case answer == message.Handover && (ledger.Handover.File != "" || ledger.Handover.InReply) && d.withinBudget():
+	case answer == message.Handover && (ledger.Handover.File != "" || ledger.Handover.InReply) && !d.windingDown():
 		return d.handOver(RowSaidHandover, "the agent has written its handoff")
 	case d.interrupted():
 		return d.ifKeptGoing(d.tell(RowInterrupted, d.alert(interrupted)))

@@ -163,7 +163,7 @@ func (d decision) handOver(row Row, reason string) Plan {
 	plan.Overtaken, plan.LastTry = d.overtaken(), d.shiftOverdue()
 	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID})
 	// Between two tasks, the successor begins with the next.
-	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Given {
+	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Run != "" {
 		plan.Task = d.task()
 	}
 	return plan

@@ -81,6 +81,11 @@ func usingFallback(firstOutFor time.Duration) given {
 	}
 }
 
+func wroteHandoff(f *facts) {
+	says("handover")(f)
+	f.ledger.Handover = Handover{InReply: true, Asked: true}
+}
+
 func typist(f *facts) { f.seen.Pane.Typist = time.Second }
 
 func pastUntil(f *facts) { f.ledger.Orders.Until = midnight }
@@ -120,6 +125,9 @@ func TestTheRowsForWork(t *testing.T) {
 
 		"89% used":               {[]given{onTask, used(89)}, RowIdle, Nudge},
 		"90% used":               {[]given{onTask, used(90)}, RowWindDown, WindDown},
+		"a handoff at 89%":       {[]given{onTask, used(89), wroteHandoff}, RowSaidHandover, HandOver},
+		"a handoff at 90%":       {[]given{onTask, used(90), wroteHandoff}, RowWindDown, WindDown},
+		"a handoff at --until":   {[]given{onTask, pastUntil, wroteHandoff}, RowWindDown, WindDown},
 		"--until with a list":    {[]given{onTask, pastUntil}, RowWindDown, WindDown},
 		"--until with no orders": {[]given{pastUntil}, RowTooLate, Tell},
 		"a gauge that broke":     {[]given{used(0), func(f *facts) { f.seen.Project.Used.TokensGauge.State = budget.Unmeasurable }}, RowUnmeasured, Tell},

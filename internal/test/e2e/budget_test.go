@@ -64,3 +64,17 @@ func TestABudgetGoesOnCountingAfterTheClockHasGoneBack(t *testing.T) {
 	w.pass(p, "idle alert")
 	w.alerts("it has used 120")
 }
+
+func TestAnAgentCannotHandOverPastItsBudget(t *testing.T) {
+	w := newChaosWorld(t)
+	p := w.Watched()
+	w.skip(2 * time.Second)
+	w.Run("on", p.ID, "--budget", "100k")
+	p.Play(cue{Context: 120_000, Say: "Going well."})
+	p.Play(cue{Run: w.asAgent("handover --wake --apply"), End: "There."})
+	if w.label(p.ID) != "on" {
+		t.Fatal("it has handed over")
+	}
+	w.Run("handover", "--wake", p.ID, "--apply")
+	w.handedOver(p, w.after(p))
+}
