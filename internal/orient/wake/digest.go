@@ -54,7 +54,6 @@ func read(ctx context.Context, a agent.Agent, s agent.Session, at *place, since 
 		return nil, fmt.Errorf("read session %s: %w", d.session.ID, err)
 	}
 	d.skipped = skipped
-	d.work.runs.judge()
 	return d, nil
 }
 

@@ -20,29 +20,32 @@ type run struct {
 	edits  int
 	// removed are the files that were deleted since it began.
 	removed []string
-	// judged holds the tests and builds under their verdicts, once the record has been read.
+	// judged holds the tests and builds under their verdicts, once they have been asked for.
 	judged map[shell.Verdict][]shell.Step
 }
 
 // runs are oldest first.
 type runs []*run
 
-func (all runs) judge() {
-	for _, r := range all {
+// with lists the run's tests and builds that have a verdict. Searching an output
+// is slow, so a run is judged only when it is first asked about.
+func (r *run) with(verdict shell.Verdict) []shell.Step {
+	if r.judged == nil {
 		r.judged = map[shell.Verdict][]shell.Step{}
 		for _, step := range r.call.steps {
 			if step.Job.Proves() {
-				verdict := step.Judge(r.call.steps, r.end)
-				r.judged[verdict] = append(r.judged[verdict], step)
+				its := step.Judge(r.call.steps, r.end)
+				r.judged[its] = append(r.judged[its], step)
 			}
 		}
 	}
+	return r.judged[verdict]
 }
 
 // last is the index of the newest run with a verdict, or -1.
 func (all runs) last(verdict shell.Verdict) int {
 	for i, r := range slices.Backward(all) {
-		if len(r.judged[verdict]) > 0 {
+		if len(r.with(verdict)) > 0 {
 			return i
 		}
 	}
@@ -51,7 +54,7 @@ func (all runs) last(verdict shell.Verdict) int {
 
 func (all runs) proof(edits int) Proof {
 	var p Proof
-	passed, failed, unknown := all.last(shell.Passed), all.last(shell.Failed), all.last(shell.Unknown)
+	passed, failed := all.last(shell.Passed), all.last(shell.Failed)
 	if passed >= 0 {
 		p.Passed = all[passed].quote(shell.Passed)
 		p.Passed.EditsSince = edits - all[passed].edits
@@ -60,8 +63,9 @@ func (all runs) proof(edits int) Proof {
 		p.Failed = all[failed].quote(shell.Failed)
 		p.Failed.Again = all.fate(failed)
 	}
-	if unknown > max(passed, failed) {
-		p.Unknown = all[unknown].quote(shell.Unknown)
+	later := all[max(passed, failed)+1:]
+	if unknown := later.last(shell.Unknown); unknown >= 0 {
+		p.Unknown = later[unknown].quote(shell.Unknown)
 	}
 	return p
 }
@@ -74,7 +78,7 @@ func (all runs) unmended(lastAsked int) *Run {
 		if i < passed && r.result.Seq < lastAsked {
 			break
 		}
-		if len(r.judged[shell.Failed]) > 0 && all.fate(i) == NotAgain {
+		if len(r.with(shell.Failed)) > 0 && all.fate(i) == NotAgain {
 			failure := r.quote(shell.Failed)
 			failure.Again = NotAgain
 			return failure
@@ -88,7 +92,7 @@ func (all runs) fate(i int) Again {
 	failed, later := all[i], all[i+1:]
 	// repeated reports whether each failed step was run again, with a verdict.
 	repeated := func(verdicts ...shell.Verdict) bool {
-		return !slices.ContainsFunc(failed.judged[shell.Failed], func(old shell.Step) bool {
+		return !slices.ContainsFunc(failed.with(shell.Failed), func(old shell.Step) bool {
 			return !later.any(verdicts, func(s shell.Step) bool { return s.Covers(old, failed.end.Output) })
 		})
 	}
@@ -98,7 +102,7 @@ func (all runs) fate(i int) Again {
 	case failed.testWasRemoved():
 		return TestRemoved
 	case later.any([]shell.Verdict{shell.Passed}, func(s shell.Step) bool {
-		_, above := below(s.Dir, failed.judged[shell.Failed][0].Dir)
+		_, above := below(s.Dir, failed.with(shell.Failed)[0].Dir)
 		return s.Suite() && above
 	}):
 		return SuitePassed
@@ -112,7 +116,7 @@ func (all runs) fate(i int) Again {
 func (all runs) any(verdicts []shell.Verdict, matches func(shell.Step) bool) bool {
 	for _, r := range all {
 		for _, verdict := range verdicts {
-			if slices.ContainsFunc(r.judged[verdict], matches) {
+			if slices.ContainsFunc(r.with(verdict), matches) {
 				return true
 			}
 		}
@@ -123,7 +127,7 @@ func (all runs) any(verdicts []shell.Verdict, matches func(shell.Step) bool) boo
 // testWasRemoved recognises a throw-away test. Its file, such as
 // scratch_test.go, is named by the command or in the output, or its test is.
 func (r *run) testWasRemoved() bool {
-	said := strings.ToLower(r.judged[shell.Failed][0].Source + r.end.Output)
+	said := strings.ToLower(r.with(shell.Failed)[0].Source + r.end.Output)
 	return slices.ContainsFunc(r.removed, func(file string) bool {
 		name := strings.ToLower(filepath.Base(file))
 		subject, isGoTest := strings.CutSuffix(name, "_test.go")
@@ -135,7 +139,7 @@ func (r *run) testWasRemoved() bool {
 // quote names the steps of a run that have a verdict.
 func (r *run) quote(verdict shell.Verdict) *Run {
 	var sources []string
-	for _, step := range r.judged[verdict] {
+	for _, step := range r.with(verdict) {
 		sources = append(sources, step.Source)
 	}
 	return &Run{Quote: Quote{clean(strings.Join(sources, " && ")), r.result.Seq, r.result.At}}
