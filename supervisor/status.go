@@ -64,7 +64,8 @@ type Sighting struct {
 
 // CannotSucceed says why a handover or a revival would be refused, or is nil. It may try the agent's launcher.
 func (s Sighting) CannotSucceed(ctx context.Context) error {
-	s.job.lookBack()
+	s.job.describe(s.job.seen.Agent)
+	s.job.advance()
 	_, err := s.job.successorProgram(ctx)
 	return err
 }

@@ -88,9 +88,10 @@ func (v View) WakesAt() time.Time {
 	if stopped := v.Facts.Stopped; !stopped.Before(v.Record.At) && !v.Facts.NextWakeUp.IsZero() {
 		return v.Facts.NextWakeUp
 	}
-	e := v.newest(func(e agent.Event) bool { return !e.WakesAt.IsZero() || e.CancelsWake })
+	// A wake-up ends with the process that set it.
+	e := v.newestSince(v.Started, func(e agent.Event) bool { return !e.WakesAt.IsZero() || e.CancelsWake })
 	at := e.WakesAt
-	if e.CancelsWake || e.At.Before(v.Started) { // a wake-up ends with the process that set it
+	if e.CancelsWake || e.At.IsZero() {
 		return time.Time{}
 	}
 	if behind := v.Record.At.Sub(at); e.WakesEvery > 0 && behind >= 0 {
