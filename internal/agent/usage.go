@@ -54,8 +54,8 @@ type Week struct {
 // Cursor is how far a session's records have been read. The zero value is their start.
 type Cursor struct {
 	Files map[string]*FileCursor `json:"files,omitempty"`
-	// Updated is the time of the last change that was read from a database, in its own unit.
-	Updated int64 `json:"updated,omitempty"`
+	// Settled is the time, in a database's own unit, before which every message has been read in its final form.
+	Settled int64 `json:"settled,omitempty"`
 }
 
 // FileCursor is how far one file has been read.

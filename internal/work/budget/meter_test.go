@@ -118,6 +118,25 @@ func TestOpencode(t *testing.T) {
 	wantTokens(t, source("opencode", "fork", path), 522_180+600_080+24_040)
 }
 
+func TestOpencodeCountsAResponseThatEndsAfterLaterOnes(t *testing.T) {
+	path := filepath.Join(newState(t), "opencode.db")
+	db, err := sqlite3.Open(path)
+	must(t, err)
+	defer db.Close()
+	must(t, db.Exec(`CREATE TABLE session (id, parent_id, time_created INT); INSERT INTO session VALUES ('s', NULL, 0);
+		CREATE TABLE message (id PRIMARY KEY, session_id, time_created INT, time_updated INT, data)`))
+	respond := func(hour int, rest string) {
+		must(t, db.Exec(fmt.Sprintf(`REPLACE INTO message VALUES (%d, 's', %[1]d, %[1]d, '{"role":"assistant"%s}')`,
+			ordered.Add(time.Duration(hour)*time.Hour).UnixMilli(), rest)))
+	}
+	const ended = `,"tokens":{"total":100},"time":{"completed":1700000000000}`
+	respond(1, "")
+	respond(2, ended)
+	wantTokens(t, source("opencode", "s", path), 100)
+	respond(1, ended)
+	wantTokens(t, source("opencode", "s", path), 200)
+}
+
 func claudeLine(id string, minutes, output int) string {
 	return fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"id":%q,"usage":{"input_tokens":100,"cache_read_input_tokens":200,"cache_creation_input_tokens":700,"output_tokens":%d}}}`+"\n", stamp(minutes), id, output)
 }
