@@ -9,7 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
@@ -117,12 +120,19 @@ func within(text string, most int) string {
 }
 
 // Read returns the log in the order that it was written, less any damaged line.
-func Read() ([]Event, error) {
+func Read() ([]Event, error) { return read(func([]byte) bool { return true }) }
+
+// ReadLines is Read for only some lines of work. It does not decode the events of the others.
+func ReadLines(lines []string) ([]Event, error) {
+	return read(func(event []byte) bool { return slices.Contains(lines, gjson.GetBytes(event, "line").Str) })
+}
+
+func read(wanted func(event []byte) bool) ([]Event, error) {
 	var events []Event
 	for _, file := range []string{path() + ".1", path()} {
 		_, err := jsonl.Forward(file, func(line []byte) bool {
 			var e Event
-			if json.Unmarshal(line, &e) == nil && e.Version > 0 {
+			if wanted(line) && json.Unmarshal(line, &e) == nil && e.Version > 0 {
 				events = append(events, e)
 			}
 			return true

@@ -155,7 +155,11 @@ func (m Machine) Seen() time.Time {
 }
 
 func (m *Machine) addDetail() {
-	events, err := history.Read()
+	var watched []string
+	for _, p := range m.Panes {
+		watched = append(watched, p.Line)
+	}
+	events, err := history.ReadLines(watched)
 	if err != nil {
 		m.Problems = append(m.Problems, err.Error())
 	}
