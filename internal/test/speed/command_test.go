@@ -23,7 +23,7 @@ func atBothSizes(b *testing.B, run func(b *testing.B, scale int)) {
 }
 
 // morningStage is the end of a night. The usual one has 5 panes with sessions of 2 MB, 500 old sessions and
-// 1,000 events. A larger one has more of each, and a larger session in the pane that commands name.
+// 3,000 events, of which 2,000 are from earlier nights. A larger one has more of each, and a larger session in the pane that commands name.
 func morningStage(b *testing.B, name agent.Name, scale int) *stage {
 	s := newStage(b, name, 500*scale)
 	s.open(5*scale, "idle-night-reply", func(made *session) { s.grow(made, 2*megabyte) })
@@ -33,12 +33,18 @@ func morningStage(b *testing.B, name agent.Name, scale int) *stage {
 	labelled, err := history.Read()
 	must(b, err)
 	var events []history.Event
-	for i := range 200 {
+	for i := range 600 {
 		for _, e := range labelled {
 			if e.Kind == history.Labelled {
-				e.At = time.Now().Add(time.Duration(i-200) * 2 * time.Minute)
+				e.At = time.Now().Add(time.Duration(i-600) * 2 * time.Minute)
 				e.Kind = []history.Kind{history.Changed, history.Nudged, history.Changed}[i%3]
 				e.State = []agent.State{agent.Idle, agent.Idle, agent.Working}[i%3]
+				if i == 399 {
+					e.Kind = history.Released
+				}
+				if i < 400 {
+					e.Line, e.At = "earlier-"+e.Line, e.At.Add(-24*time.Hour)
+				}
 				events = append(events, e)
 			}
 		}

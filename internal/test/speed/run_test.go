@@ -51,6 +51,11 @@ func ordersStage(b *testing.B, name agent.Name) *stage {
 	for _, p := range s.panes {
 		s.grow(p.session, 5*megabyte)
 	}
+	// A pass may read the last minute's records again, and no agent writes megabytes in a minute.
+	time.Sleep(time.Minute + time.Second)
+	for _, p := range s.panes {
+		s.grow(p.session, 0)
+	}
 	s.Pass("--apply")
 	return s
 }
