@@ -65,6 +65,9 @@ type Event struct {
 	Tool Tool
 	// Delegated marks a subagent's call or result. Only a Skim has these.
 	Delegated bool
+	// Belated marks a call and its result that are recorded once the command has ended,
+	// which may be long after its turn. They are no sign that the agent is at work.
+	Belated bool
 	// Cause and ResetsAt describe a Failure. ResetsAt is zero if the record has none.
 	Cause    Cause
 	ResetsAt time.Time

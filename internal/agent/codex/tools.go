@@ -165,6 +165,7 @@ func (d *decoder) nestedPatch(id string, patch gjson.Result, applied bool) {
 }
 
 func (d *decoder) callAndResult(tool agent.Tool, outcome agent.Outcome, output string) {
-	d.add(agent.Event{Kind: agent.ToolCall, Tool: tool})
-	d.add(agent.Event{Kind: agent.ToolResult, Text: output, Tool: agent.Tool{ID: tool.ID, Outcome: outcome}})
+	belated := tool.Command != "" // a command may be left running in a background terminal
+	d.add(agent.Event{Kind: agent.ToolCall, Belated: belated, Tool: tool})
+	d.add(agent.Event{Kind: agent.ToolResult, Belated: belated, Text: output, Tool: agent.Tool{ID: tool.ID, Outcome: outcome}})
 }

@@ -45,7 +45,7 @@ func readRecord(a agent.Agent, s agent.Session) (r Record, err error) {
 			}
 		}
 		switch {
-		case r.Known(), e.Kind == agent.Note:
+		case r.Known(), e.Kind == agent.Note, e.Belated:
 		case e.Kind == agent.Command:
 			attended = true
 		default:
@@ -89,7 +89,7 @@ func (v View) Since(after time.Time, match func(agent.Event) bool) (ok, sure boo
 		if !e.At.IsZero() && !e.At.After(after) {
 			return false
 		}
-		ok = match(e)
+		ok = !e.Belated && match(e)
 		seen++
 		return !ok && seen < mostEvents
 	})
