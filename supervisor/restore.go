@@ -124,9 +124,11 @@ func (w *Watcher) broughtBack(ctx context.Context, lost Lost) (pane string, take
 	for _, p := range snap.Panes {
 		v := observer.Observe(p, witness.Known{Named: lost.member.Named})
 		session := lost.member.Process.SessionID
+		// With --agent any program passes for the agent, and an editor in its folder would be given its session.
+		recognised := a.Runs(v.Argv) || v.Screen.State != agent.Unknown
 		switch {
 		case v.Agent == nil || v.Agent.Name() != lost.Agent:
-		case session != "" && (v.Session.ID == session || slices.Contains(v.Argv, session)):
+		case session != "" && (recognised && v.Session.ID == session || slices.Contains(v.Argv, session)):
 			return p.ID, false, nil
 		case p.Ledger != "":
 			others = slices.DeleteFunc(others, func(other agent.Process) bool { return other.PID == v.PID })

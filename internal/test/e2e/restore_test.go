@@ -143,3 +143,12 @@ func TestASessionThatTheOwnerResumedIsNotDoubled(t *testing.T) {
 	w.each("starts", w.starts(), "", "--resume")
 	w.each("panes", []string{w.theWatched().ID}, mine.ID)
 }
+
+func TestAnotherProgramInTheFolderIsNotTakenForTheAgent(t *testing.T) {
+	w := newWorld(t)
+	server := w.Open(w.Project, "sleep", "999")
+	p := w.Watched()
+	w.Do("kill-pane", "-t", p.ID)
+	w.Run("restore", "--apply")
+	w.each("labels", []string{w.label(w.after(p).ID) + "," + w.label(server) + "."}, "on,.")
+}
