@@ -177,6 +177,8 @@ func (u *update) setLabel(label Label) {
 func (u *update) startOver() {
 	u.trackDelivery() // a nudge that a killed pass sent belongs to the old count
 	l := &u.ledger
+	// A claim that is being checked still stands, and is checked again under the new orders.
+	claimStands, said := l.Work.Task.Checking && !u.seen.Interrupted, l.Work.Said
 	l.Nudges = Nudges{}
 	l.Handover = Handover{File: l.Handover.File, InReply: l.Handover.InReply, Hinted: l.Handover.Hinted}
 	l.Work, l.Answers, l.Fallback.OutUntil = Work{Task: l.Work.Task.afresh()}, Answers{Last: l.Answers.Last, Words: l.Answers.Words.lasting()}, nil
@@ -189,6 +191,10 @@ func (u *update) startOver() {
 	}
 	for _, topic := range forgottenByOn {
 		delete(l.Alerts.Alerted, topic)
+	}
+	if claimStands {
+		l.Work.Said = said
+		return
 	}
 	u.overrule()
 }

@@ -374,3 +374,11 @@ func TestAFallbackIsPrintedAsOnTakesIt(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestASecondOnChecksAStandingClaimAgain(t *testing.T) {
+	f := watched(agent.Idle)
+	onTask(&f)
+	checked(check.Passed)(&f)
+	f.ledger, _ = PutOnWatch(f.ledger, f.seen, Request{Label: On, Check: new("make lint")}, midnight)
+	f.wantRow(t, RowClaimed)
+}
