@@ -19,6 +19,7 @@ import (
 // a task, it looks again and goes on, so that a pass still types one message at most.
 func (j *job) carryOut(ctx context.Context) error {
 	const mostSteps = 24 // panes that share a list may each have to try several tasks
+	j.awaitRequest(ctx)
 	for range mostSteps {
 		err := j.apply(ctx)
 		if outrun := errors.Is(err, tasks.ErrNotFree); !outrun && (err != nil || !j.plan.Step.ClearsTheWay()) {
@@ -33,6 +34,17 @@ func (j *job) carryOut(ctx context.Context) error {
 	}
 	j.plan = rules.Plan{Step: rules.Nothing, Soon: true}
 	return nil
+}
+
+// awaitRequest gives a hook a moment to offer the dialog that is about to be told. Otherwise
+// the owner would get one alert that cannot be answered, and then one that can.
+func (j *job) awaitRequest(ctx context.Context) {
+	open := rules.DialogOf(j.ledger, j.seen)
+	if j.plan.Step != rules.Tell || !j.seen.Hooked || open == nil || open.Answerable {
+		return
+	}
+	time.Sleep(time.Second)
+	_ = j.reconsider(ctx) // if the pane cannot be seen again, the first plan stands
 }
 
 // apply takes the plan's step. The pass posts the alerts of all panes together.

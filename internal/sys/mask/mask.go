@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Mark stands where a secret was.
@@ -20,7 +22,20 @@ type find struct {
 // across lines. Call it before cutting text short or joining its lines: a part
 // of a key is no longer recognised.
 func Secrets(text string) string {
+	// A colour code can stand in a key, or hide where one begins. Text that holds both loses its colours.
+	if plain := uncoloured(text); plain != text {
+		if finds := searchRows(plain, splitRows(plain)); len(finds) > 0 {
+			return replace(plain, finds)
+		}
+	}
 	return replace(text, searchRows(text, splitRows(text)))
+}
+
+func uncoloured(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return ansi.Strip(text)
 }
 
 // merge sorts finds, and makes one of those that overlap.
@@ -55,7 +70,7 @@ func replace(text string, finds []find) string {
 // Holds reports whether text almost certainly holds a real secret. It passes
 // over placeholders and plain words that Secrets would mask to be safe.
 func Holds(text string) bool {
-	return slices.ContainsFunc(search(text), func(f find) bool { return f.sure })
+	return slices.ContainsFunc(search(uncoloured(text)), func(f find) bool { return f.sure })
 }
 
 func search(text string) []find {

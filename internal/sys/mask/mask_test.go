@@ -99,3 +99,14 @@ func FuzzSecrets(f *testing.F) {
 		}
 	})
 }
+
+func TestNothingBesideAKeyHidesIt(t *testing.T) {
+	body := strings.Repeat("aB3dE6gH9", 6)
+	for _, text := range []string{
+		"\x1b[2Jsk-ant-api03-" + body, "\x1b[31msk-ant-\x1b[0mapi03-" + body, `one\nsk-ant-api03-` + body, "a%20sk-ant-api03-" + body, `\u001b[31msk-ant-api03-` + body,
+	} {
+		if got := mask.Secrets(text); strings.Contains(got, body[:12]) || !mask.Holds(text) {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}

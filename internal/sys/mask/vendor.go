@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // vendors are the tokens that announce themselves: how one starts, and how
 // many characters follow at least.
@@ -34,8 +37,9 @@ func vendorTokens(text string) []find {
 		}
 		last := start + len(strings.TrimRight(text[start:end], "."))
 		for at := start; last-at >= 20; at++ {
-			// A token may follow a dot, a dash, or an escape such as \n or %20.
-			if at > start && alnum(rune(text[at-1])) && (at < 2 || text[at-2] != '\\') && (at < 3 || text[at-3] != '%') {
+			// A token may follow a dot, a dash, or an escape such as \n, %20 or the [31m of a colour.
+			escaped := at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%' || at >= 2 && text[at-1] == 'm' && unicode.IsDigit(rune(text[at-2]))
+			if at > start && alnum(rune(text[at-1])) && !escaped {
 				continue
 			}
 			if token, sure := vendorToken(text[at:min(last, at+256)]); token {
