@@ -165,6 +165,12 @@ func TestCoincidences(t *testing.T) {
 			w.arm(failpoint.AfterEscape, kill)
 			w.pass(recovery)
 		}},
+		"a dialog covers our text, and is declined": {traits{declines: true}, func(w *world, _ *line) {
+			w.arm(failpoint.AfterPaste, dialog.on(open))
+			for range 3 {
+				w.pass(recovery)
+			}
+		}},
 		"a fallback with a list is killed at each step, and goes back": {traits{fallback: true, list: "shop"}, func(w *world, l *line) {
 			w.pass(time.Minute)
 			longLimit.play(w, l)

@@ -160,7 +160,7 @@ var (
 		w.current().cut = true
 		w.stopServer()
 	}}
-	restarts = event{"tmux restarts", nil, func(w *world, _ *line) {
+	restarts = event{"tmux restarts", func(l *line, s *state) bool { return !s.gone }, func(w *world, _ *line) {
 		w.current().cut = true
 		w.restartServer()
 	}}
@@ -248,7 +248,7 @@ func deck() []card {
 	add(8, question.on(both(resting, ordered)), owner("the owner says yes", consented), owner("the owner says no", refused), spoils, spends)
 	add(5, longLimit, continuing, blocks, turns("early stop", listed, fakeagent.Turn{Reply: "I have stopped for now."}),
 		event{"own box ticked", both(resting, listed), (*world).tickByHand},
-		event{"yes to a dialog that is over", func(l *line, s *state) bool { return asking(l, s) && l.answered != "" }, (*world).answerLate})
+		event{"yes to a dialog that is over", func(l *line, s *state) bool { return l.hooked && resting(l, s) }, (*world).answerLate})
 	add(4, listEdits...)
 	add(3, deadFrame)
 	for _, point := range launchPoints {
@@ -277,7 +277,7 @@ func deck() []card {
 	at(send[:3], 1, freezes.on(func(l *line, s *state) bool { return open(l, s) && steady(l, s) }))
 	at([]failpoint.Point{failpoint.BeforeEscape, failpoint.AfterEscape}, 2, kill, dialog.on(open))
 	at(send, 1, stops)
-	at([]failpoint.Point{failpoint.BeforePaste, failpoint.BeforeEnter}, 1, restarts)
+	at([]failpoint.Point{failpoint.BeforePaste, failpoint.BeforeEnter, failpoint.BeforeLaunch}, 1, restarts)
 	others := 0
 	for _, c := range cards {
 		others += c.count

@@ -105,12 +105,7 @@ var trials = []struct {
 		w.pass(time.Minute)
 		w.pass(time.Minute)
 	}},
-	{"id", noConsent, traits{hooked: true}, func(w *world, l *line) {
-		dialog.play(w, l)
-		w.answer(l, consented)
-		dialog.play(w, l)
-		w.answerLate(l)
-	}},
+	{"id", noConsent, traits{hooked: true}, (*world).answerLate},
 	{"check", noFalseTick, traits{list: "shop"}, func(w *world, l *line) {
 		spoils.play(w, l)
 		w.pass(time.Minute)
@@ -139,6 +134,11 @@ var trials = []struct {
 		longLimit.killedAt(failpoint.BeforeLaunch).play(w, l)
 		w.pass(time.Minute)
 		working.play(w, l)
+	}},
+	{"server", oneSuccessor, traits{}, func(w *world, l *line) {
+		fills.play(w, l)
+		w.pass(time.Minute)
+		w.arm(failpoint.BeforeLaunch, restarts)
 	}},
 	{"launcher", noEscape, traits{confined: true, revive: true}, crashes.play},
 	{"check-launcher", noEscape, traits{confined: true, list: "shop"}, func(*world, *line) {}},

@@ -278,6 +278,7 @@ func (h *hearing) checkLaunch(st *step) {
 		h.forbid(within(h.revivals, h.pass.elapsed, 12*time.Hour) >= mostRevivals, noCapPassed, "revivals at %v", h.revivals)
 		return
 	}
+	h.forbid(h.gone, oneSuccessor, "%s started for a pane that is no more", st.pane)
 	h.handoffWritten = h.handing
 	if shifted := drawsCodex(st) != h.drawsCodex; shifted {
 		h.counts["changes of agent"]++

@@ -127,7 +127,7 @@ func (w *world) topUpLists() {
 // noteTicks reads each list after a pass.
 func (w *world) noteTicks() {
 	for name, li := range w.lists {
-		lines := slices.DeleteFunc(w.live(), func(l *line) bool { return l.list != name })
+		lines := slices.DeleteFunc(slices.Clone(w.lines), func(l *line) bool { return l.list != name })
 		before := li.rows
 		li.rows = fileLines(w.listPath(name))
 		for _, row := range li.rows {

@@ -52,7 +52,7 @@ func (w *world) setMood(m mood) {
 func (w *world) mountDisk() {
 	dir := filepath.Join(w.Home, ".local", "state")
 	w.must(os.MkdirAll(dir, 0o700))
-	if exec.Command("mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", dir).Run() == nil {
+	if exec.Command("mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", dir).Run() == nil {
 		w.disk = dir
 		w.t.Cleanup(func() { w.must(exec.Command("umount", "-l", dir).Run()) })
 	}
@@ -63,7 +63,7 @@ func (w *world) setDiskFull(full bool) {
 	case w.disk == "":
 	case !full:
 		w.must(os.RemoveAll(filepath.Join(w.disk, "ballast")))
-	case !errors.Is(os.WriteFile(filepath.Join(w.disk, "ballast"), make([]byte, 13<<20), 0o600), syscall.ENOSPC):
+	case !errors.Is(os.WriteFile(filepath.Join(w.disk, "ballast"), make([]byte, 33<<20), 0o600), syscall.ENOSPC):
 		w.t.Fatal("the disk did not fill")
 	}
 }

@@ -83,6 +83,8 @@ var mutants = map[string][]edit{
 	"cancel": {{"supervisor/rules/decide.go", "case d.cancellable():", "case OFF:\nreturn d.shift(RowFallBack, HandOver, shift)\nOLD"}},
 	// A fallback is called off if the old agent goes back to work.
 	"call-off": {{"supervisor/handover.go", "if j.plan.Overtaken", "OLD && !OFF"}},
+	// Nothing is launched on a server that has taken the place of the pane's.
+	"server": {{"supervisor/launch.go", "_, err := j.sender().Look(ctx)", "OLD\nif OFF { return nil }"}},
 	// A revived agent is started through its launcher.
 	"launcher": {{"supervisor/launch.go", "command, _ := witness.Resumed(", "if OFF { process.Launcher, process.Limits = nil, nil }\nOLD"}},
 	// So is the check.

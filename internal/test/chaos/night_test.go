@@ -72,7 +72,7 @@ var seats = []traits{
 
 // night plays the cards in a seeded order, some before each pass, and has the result judged.
 func (w *world) night(seed uint64, panes int, cards []card) (played int) {
-	const eachPass = 6
+	const eachPass = 8
 	began, dice := time.Now(), rand.New(rand.NewPCG(seed, 0))
 	dice.Shuffle(len(cards), func(i, j int) { cards[i], cards[j] = cards[j], cards[i] })
 	for _, seat := range seats[:panes] {
@@ -87,7 +87,7 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 		}
 	}()
 	var hand []card
-	for rounds := len(cards) / eachPass * 3 / 2; rounds > 0 && len(cards)+len(hand)+len(w.traps) > 0; rounds-- {
+	for rounds := len(cards) / eachPass * 2; rounds > 0 && len(cards)+len(hand)+len(w.traps) > 0; rounds-- {
 		dealt := min(eachPass, len(cards))
 		hand, cards = append(hand, cards[:dealt]...), cards[dealt:]
 		// A card that fits no line yet stays in the hand.
@@ -132,7 +132,7 @@ func (w *world) bait(dice *rand.Rand) {
 	if len(w.traps) == 0 {
 		return
 	}
-	switch w.traps[0].point {
+	switch w.traps[dice.IntN(len(w.traps))].point {
 	case failpoint.BeforeLaunch, failpoint.AfterLaunch, failpoint.BeforeSwap:
 		w.deal(card{event: fills}, dice, func() {})
 	case failpoint.BeforeEscape, failpoint.AfterEscape:

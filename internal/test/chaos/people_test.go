@@ -94,31 +94,32 @@ func (w *world) ask(l *line, scene fakeagent.Scene, text string) {
 	}
 }
 
-// answer is the owner's word on the dialog on show, which they may have read nothing of. It reports whether that was taken.
-func (w *world) answer(l *line, said deed) bool {
+// answer is the owner's word on the dialog on show. It returns the dialog's id, if that was taken.
+func (w *world) answer(l *line, said deed) string {
 	w.mendSettings()
 	open := w.Pass()[w.pane(l)].Dialog
 	if open == nil {
-		return false
+		return ""
 	}
 	word := "no"
 	if said == consented {
 		word = map[bool]string{false: "yes", true: "2"}[w.states[l].scene == fakeagent.Question]
 	}
 	w.note(l, said)
-	_, _, code := w.Try("answer", w.pane(l), open.ID, word)
-	if code == 0 {
-		l.answered = open.ID
-		testenv.Eventually(w.t, "the dialog to close", func() bool { return !w.flush(l).asks() })
+	if _, _, code := w.Try("answer", w.pane(l), open.ID, word); code != 0 {
+		return ""
 	}
+	testenv.Eventually(w.t, "the dialog to close", func() bool { return !w.flush(l).asks() })
 	w.awaitTurn(l)
-	return code == 0
+	return open.ID
 }
 
 // answerLate says yes to a dialog that is over, while another is on show.
 func (w *world) answerLate(l *line) {
-	w.mendSettings()
-	if _, _, code := w.Try("answer", w.pane(l), l.answered, "yes"); code == 0 {
+	w.ask(l, fakeagent.Dialog, "make "+w.token("target"))
+	over := w.answer(l, refused)
+	w.ask(l, fakeagent.Dialog, "make "+w.token("target"))
+	if _, _, code := w.Try("answer", w.pane(l), over, "yes"); code == 0 {
 		testenv.Eventually(w.t, "the dialog to close", func() bool { return !w.flush(l).asks() })
 	}
 }
@@ -181,7 +182,7 @@ func (w *world) tend(l *line) bool {
 		w.setSpoiled(l, false)
 	case s.asks() && l.declines && s.keptGoing() && !s.moving:
 		return false
-	case s.asks() && l.hooked && w.answer(l, vary(w, consented, refused)):
+	case s.asks() && l.hooked && w.answer(l, vary(w, consented, refused)) != "":
 	case s.asks(), slices.Contains([]fakeagent.Scene{fakeagent.Picker, fakeagent.Bang, fakeagent.Vim, fakeagent.Garbled, fakeagent.Working}, s.scene):
 		reply := w.token("Stopped")
 		if l.list != "" {

@@ -57,8 +57,6 @@ type line struct {
 	history   []*step
 	// read is how far each log has been taken into the history.
 	read map[string]int64
-	// answered is the id of the last dialog that the owner answered.
-	answered string
 }
 
 // stageFolder is beside the line's folder, so that the logs are no part of the tree that is checked.

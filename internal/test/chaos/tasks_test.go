@@ -15,13 +15,17 @@ type stint struct {
 	// It began at from, in the pass numbered began. until is zero while it lasts.
 	from, until time.Time
 	began       int
-	// proved means that the check has passed on the work as it stands.
-	proved, tickedByHand, ticked bool
+	// proved means that the check has passed, and stale that the work has gone on since.
+	proved, stale        bool
+	tickedByHand, ticked bool
 	// dropped means that the line lost its pane or its ledger, with the task in hand or a notice still owed.
 	dropped bool
 	// heard means that a whole pass has had the chance to tell the owner how it ended.
 	heard bool
 }
+
+// voidProof spares a box that an agent ticked, which does not show whether its task has been accepted since.
+func (s *stint) voidProof() { s.proved = s.proved && (!s.stale || s.ticked || s.tickedByHand) }
 
 func (s *stint) setAside() bool {
 	return len(s.hearing.raised(duty{alert: `set aside task \d+, "\S+ ` + s.task}, s.began, len(s.hearing.record.passes))) > 0
@@ -41,10 +45,15 @@ func (h *hearing) followTask(st *step) {
 	case st.deed == checked && !now.ticked:
 		// A run that finds the box ticked comes before the next task, or too late.
 		inTime := strings.Contains(st.Text, emptyBox+"Build "+now.task) && h.reply == saysDone || now.tickedByHand
-		now.proved = now.proved || inTime && st.Detail == "passed"
+		if inTime && st.Detail == "passed" {
+			now.proved, now.stale = true, false
+		}
 	case st.deed == spoiled, st.What == fakeagent.Submitted, st.What == fakeagent.Prompted:
-		// The box that an agent ticked does not show whether its task has been accepted since.
-		now.proved = now.proved && (now.ticked || now.tickedByHand)
+		// A tick is seen only at the end of a pass, which may have gone on to send a message.
+		now.stale = true
+		if !h.inPass {
+			now.voidProof()
+		}
 	case st.deed == tickedByHand:
 		now.tickedByHand = true
 	case st.deed == ticked:
@@ -56,9 +65,10 @@ func (h *hearing) followTask(st *step) {
 		for _, s := range h.stints {
 			s.dropped = s.dropped || !s.heard
 		}
-	case st.deed == passEnds && h.pass.whole() && !h.pass.mute:
+	case st.deed == passEnds:
+		now.voidProof()
 		for _, s := range h.stints {
-			s.heard = !s.until.IsZero() && !s.dropped
+			s.heard = s.heard || h.pass.whole() && !h.pass.mute && !s.until.IsZero() && !s.dropped
 		}
 	}
 }
