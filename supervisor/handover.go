@@ -154,7 +154,9 @@ func (j *job) launchSuccessor(ctx context.Context) (string, error) {
 		return "", err
 	}
 	program.Tag = j.plan.Successor.Tag
-	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
+	if err := j.readyToLaunch(ctx); err != nil {
+		return "", err
+	}
 	id, err := j.server.Beside(ctx, j.pane().ID, program)
 	switch {
 	case errors.Is(err, terminal.ErrHung):

@@ -16,6 +16,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/confine"
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
@@ -126,6 +127,13 @@ func (j *job) inheritedEnv(shift *rules.Shift) []string {
 		ownKey := slices.Contains(present.Keys, name) && !slices.Contains(first.Keys, name)
 		return ownKey || agent.Storable(a, entry) || slices.Contains(present.Launcher, entry)
 	})
+}
+
+// readyToLaunch makes sure that the pane is still there. A server that has been restarted uses its id for another.
+func (j *job) readyToLaunch(ctx context.Context) error {
+	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
+	_, err := j.sender().Look(ctx)
+	return err
 }
 
 // resumedProgram continues the session of an agent that has gone.

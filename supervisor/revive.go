@@ -38,7 +38,9 @@ func (j *job) relaunch(ctx context.Context) (string, error) {
 	if err := j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToRevive}); err != nil {
 		return "", err
 	}
-	failpoint.Reach(failpoint.BeforeLaunch, j.pane().ID)
+	if err := j.readyToLaunch(ctx); err != nil {
+		return "", err
+	}
 	program, err := resumedProgram(ctx, j.ledger.Agent.Process)
 	j.record(rules.Outcome{What: rules.Relaunching})
 	if err != nil {
