@@ -25,6 +25,8 @@ type Intent struct {
 	Record string `json:"record,omitempty"`
 	// Echoed means that the screen already showed the start of the same text.
 	Echoed bool `json:"echoed,omitempty"`
+	// LastReceipt is its receipt as a look last found it. A pane holds only one, so an Escape replaces it.
+	LastReceipt string `json:"last_receipt,omitempty"`
 }
 
 // MostPresses is the first Enter and two more, across crashes too.
@@ -36,6 +38,9 @@ func (in Intent) Receipt(presses int) string { return fmt.Sprint(in.Token, " ", 
 // Progress reads from the pane's receipt how far the message has come.
 func (in Intent) Progress(receipt string) (pasted bool, presses int) {
 	count, pasted := strings.CutPrefix(receipt, in.Token+" ")
+	if !pasted {
+		count, pasted = strings.CutPrefix(in.LastReceipt, in.Token+" ")
+	}
 	presses, _ = strconv.Atoi(count)
 	return pasted, presses
 }

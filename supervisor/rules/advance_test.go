@@ -122,6 +122,16 @@ func TestWhatALookChanges(t *testing.T) {
 			func(f *facts) { f.ledger.Answers.Words = &Words{Dialog: "d", At: midnight} },
 			func(l Ledger) bool { return l.Answers.Words == nil },
 		},
+		"a message behind a dialog is still known once a decline has replaced its receipt": {
+			func(f *facts) {
+				f.sending(Nudge, Trace{Fate: message.Hidden})
+				f.seen.Pane.Receipt = f.ledger.Delivery.Sending.Receipt(1)
+			},
+			func(l Ledger) bool {
+				pasted, presses := l.Delivery.Sending.Progress("decline 7")
+				return pasted && presses == 1
+			},
+		},
 		"a compaction lets the handoff be asked for again": {
 			func(f *facts) { f.ledger.Handover.Asked, f.seen.Record.Context = true, 9000 },
 			func(l Ledger) bool { return !l.Handover.Asked },

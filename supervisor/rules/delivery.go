@@ -16,6 +16,9 @@ func (u *update) trackDelivery() {
 	if sending == nil {
 		return
 	}
+	if pasted, presses := sending.Progress(u.seen.Pane.Receipt); pasted {
+		sending.LastReceipt = sending.Receipt(presses)
+	}
 	switch trace := u.seen.Traces[sending.Token]; trace.Fate {
 	case message.Submitted:
 		// A turn after a ring was stuck in the box may be a person's, who cleared it. In doubt it rings again.

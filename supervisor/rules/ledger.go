@@ -251,7 +251,7 @@ func (l Ledger) clone() Ledger {
 	l.Alerts.News, l.Answers.Declines = slices.Clone(l.Alerts.News), slices.Clone(l.Answers.Declines)
 	l.Answers.Words = copyOf(l.Answers.Words)
 	l.Fallback.LimitedUntil, l.Fallback.OutUntil = maps.Clone(l.Fallback.LimitedUntil), maps.Clone(l.Fallback.OutUntil)
-	l.Limit.Deadline = copyOf(l.Limit.Deadline)
+	l.Limit.Deadline, l.Delivery.Sending = copyOf(l.Limit.Deadline), copyOf(l.Delivery.Sending)
 	l.Handover.UnderWay = copyOf(l.Handover.UnderWay)
 	alerted := map[Topic]string{}
 	maps.Copy(alerted, l.Alerts.Alerted)
