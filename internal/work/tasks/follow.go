@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
@@ -245,7 +246,9 @@ func likeness(old, now Text) float64 {
 
 func trigrams(title string) map[[3]rune]bool {
 	const longest = 200
-	letters := []rune(fmt.Sprintf(" %.*s ", longest, strings.ToLower(strings.Trim(title, "~*_."))) + " ")
+	// Punctuation parts words as a space does, so that words added after a comma leave the last one whole.
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) || r == '~' })
+	letters := []rune(fmt.Sprintf(" %.*s ", longest, strings.Join(words, " ")) + " ")
 	runs := map[[3]rune]bool{}
 	for i := 0; i == 0 || i+3 < len(letters); i++ {
 		runs[[3]rune(letters[i:])] = true

@@ -100,6 +100,10 @@ func TestEditsOfAHeldTask(t *testing.T) {
 	}{
 		{"- [ ] add tests\n- [ ] new\n- [ ] fix the login form", "fix the login form", NoClaim, "- [ ] add tests\n- [ ] new\n- [x] fix the login form"},
 		{"- [x] fix the login page (done)\n- [ ] add tests", "fix the login page (done)", Ticked, ""},
+		{
+			"- [ ] fix the login page, with a test for each field\n- [ ] add tests\n- [ ] fix the logout page", "fix the login page, with a test for each field", NoClaim,
+			"- [x] fix the login page, with a test for each field\n- [ ] add tests\n- [ ] fix the logout page",
+		},
 		{"- [ ] add tests", "fix the login page", Deleted, ""},
 		{"Be careful.", "fix the login page", Deleted, ""},
 		{"- [ ] upgrade Postgres\n- [ ] add tests", "upgrade Postgres", NoClaim, ""},
