@@ -265,15 +265,17 @@ func (j *job) finishedTasks() (titles []string) {
 func syncLists(jobs []*job) error {
 	var files, lines []string
 	for _, j := range jobs {
-		if j.ledger.KeepsItsTask(witness.Alive(j.ledger.Agent.Process.ID)) {
-			lines = append(lines, j.ledger.Orders.WorkID)
-		}
 		if p := j.seen.Project; j.ledger.Orders.Tasks != "" && p != nil && p.ListProblem == "" {
 			files = append(files, j.ledger.Orders.Tasks)
 		}
 	}
 	if len(files) == 0 {
 		return nil
+	}
+	for _, j := range jobs {
+		if j.ledger.KeepsItsTask(witness.Alive(j.ledger.Agent.Process.ID)) {
+			lines = append(lines, j.ledger.Orders.WorkID)
+		}
 	}
 	slices.Sort(files)
 	lines = append(lines, liveLines()...)
