@@ -44,9 +44,8 @@ func (w *Watcher) pass(ctx context.Context, patience time.Duration) (Result, err
 	problems = append(problems, w.conclude(ctx, surveys, now)...)
 	problems = append(problems, w.expireCodes(surveys), syncLists(jobs))
 	w.cacheBells(jobs)
-	restoring, restoreErr := w.restoreLost(ctx, surveys)
-	result.watching, result.soon = result.watching || restoring, result.soon || restoring
-	problems = append(problems, restoreErr, touch(statePath(lastPassFile), clock.Now()))
+	problems = append(problems, w.restoreLost(ctx, surveys, &result)...)
+	problems = append(problems, touch(statePath(lastPassFile), clock.Now()))
 	result.Problems = append(result.Problems, slices.DeleteFunc(problems, func(err error) bool { return err == nil })...)
 	return result, nil
 }

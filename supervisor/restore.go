@@ -21,27 +21,33 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
-// restoreLost brings back the --revive panes that a crash or a reboot took, one after
-// another. It reports whether there were any, so that the next pass comes soon.
-func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey) (some bool, err error) {
+// restoreLost brings back the --revive panes that a crash or a reboot took, one after another. The next
+// pass comes soon if there were any. One that failed is an alert, and waits for the schedule's next pass.
+func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey, result *Result) []error {
 	const mostTime = time.Minute // the rest wait for the next pass, since other panes need the lock
-	started := time.Now()
+	started, anyLost := time.Now(), false
+	var failures error
 	for _, s := range slices.DeleteFunc(slices.Clone(surveys), (*survey).unreachable) {
 		s.forgetOldLosses(clock.Now())
 		for _, lost := range s.roster.lost(s.server.Socket) {
+			anyLost = true
 			switch {
 			case lost.isBack(jobsOf(surveys)):
 				_ = os.Remove(lost.path)
 			case lost.WhyNot != "":
 			case time.Since(started) > mostTime:
-				some = true
+				result.watching, result.soon = true, true
 			default:
-				_, failure := w.On(lost.Socket).restore(ctx, lost)
-				some, err = true, errors.Join(err, failure)
+				_, err := w.On(lost.Socket).restore(ctx, lost)
+				result.watching, result.soon = true, result.soon || err == nil
+				failures = errors.Join(failures, err)
 			}
 		}
 	}
-	return some, err
+	if !anyLost {
+		return nil
+	}
+	return append(w.tellOnce(ctx, "restore-failed", failures, "see `practice-watch restore`"), failures)
 }
 
 // Restore brings a lost pane back because the owner asks, and returns its new pane.
@@ -63,6 +69,10 @@ func (w *Watcher) Restore(ctx context.Context, lost Lost) (string, error) {
 
 // restore can be taken again after a kill at any step: the tag finds a pane that was opened.
 func (w *Watcher) restore(ctx context.Context, lost Lost) (string, error) {
+	// Just after a boot its disk may not be mounted yet, and that must not use up its restores.
+	if _, err := os.Stat(lost.Dir); err != nil {
+		return "", fmt.Errorf("%s was not restored: %w", lost.Project, err)
+	}
 	tag := "r" + fingerprint.Of(filepath.Base(lost.path))
 	pane, err := w.Server.Tagged(ctx, tag)
 	if errors.Is(err, terminal.ErrDown) {

@@ -152,3 +152,19 @@ func TestAnotherProgramInTheFolderIsNotTakenForTheAgent(t *testing.T) {
 	w.Run("restore", "--apply")
 	w.each("labels", []string{w.label(w.after(p).ID) + "," + w.label(server) + "."}, "on,.")
 }
+
+func TestARestoreWaitsForItsFolderWithOneAlert(t *testing.T) {
+	w := newWorld(t)
+	w.Watched("--revive")
+	w.endServer(syscall.SIGKILL, "crashed")
+	project := w.Project
+	w.Project = w.Home // where the commands run
+	w.sh("mv shop unmounted")
+	for range 5 {
+		w.Try("pass", "--apply")
+	}
+	w.alerts("were watched: shop", "shop was not restored")
+	w.sh("mv unmounted " + project)
+	w.Try("pass", "--apply")
+	w.theWatched()
+}
