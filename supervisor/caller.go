@@ -17,6 +17,7 @@ type caller struct {
 	pane string
 	// attended means that somebody has just typed in that pane.
 	attended bool
+	hasList  bool
 }
 
 func (c caller) is(pane string) bool { return c.pane == pane }
@@ -38,7 +39,7 @@ func (w *Watcher) caller(ctx context.Context, target string) caller {
 			continue
 		}
 		if j, err := w.open(ctx, w.Server, pane, ""); err == nil && j.ranThisCommand() {
-			return caller{pane: pane, attended: j.view.VisitorLeft() > 0}
+			return caller{pane: pane, attended: j.view.VisitorLeft() > 0, hasList: j.ledger.Orders.Tasks != ""}
 		}
 	}
 	return caller{}

@@ -44,7 +44,7 @@ func (j *job) firstMessage(ctx context.Context, successor rules.Successor) (stri
 		}
 	}
 	if j.plan.Task.ID != "" {
-		b.Task = rules.TaskMessage(j.ledger.Orders, j.seen.Project.List)
+		b.Task = rules.TaskMessage(j.ledger, j.seen.Project.List)
 	}
 	if successor.Shift != nil {
 		b.Why, b.LastWords, b.Finished = successor.Shift.Why+".", cmp.Or(j.view.LastWordsSaid(), mask.Secrets(j.seen.LastWords)), j.finishedTasks()

@@ -13,6 +13,8 @@ type Task struct {
 	Preamble, Say string
 	// Check is the command that will judge the work, if there is one.
 	Check string
+	// AfterAside means that the task before was set aside.
+	AfterAside bool
 }
 
 const taskEndings = "If you cannot go on without the owner, " + inWords + ". When the task is finished, " + doneInWords + "."
@@ -25,6 +27,9 @@ func (t Task) body() string {
 		}
 	}
 	rules := "Do this task only, and leave the list's file alone. The owner is away: " + takeDefault + ". "
+	if t.AfterAside {
+		rules += "The task before was set aside, and its unfinished changes may still be in the folder. "
+	}
 	if t.Check != "" {
 		rules += "Your work will be checked with `" + t.Check + "`. "
 	}

@@ -112,14 +112,14 @@ func shortTitle(title string) string {
 }
 
 // TaskMessage words the task in hand. It is nil if there is none.
-func TaskMessage(orders Orders, list tasks.Status) *message.Task {
-	task := cmp.Or(list.Held, list.Next)
+func TaskMessage(ledger Ledger, list tasks.Status) *message.Task {
+	orders, task := ledger.Orders, cmp.Or(list.Held, list.Next)
 	if task == nil {
 		return nil
 	}
 	return &message.Task{
 		Number: task.Number, Total: list.Total, Title: task.Text.Title, Detail: task.Text.Detail, Section: task.Text.Section,
-		Preamble: list.Preamble, Say: orders.Say, Check: orders.Check,
+		Preamble: list.Preamble, Say: orders.Say, Check: orders.Check, AfterAside: ledger.Work.AsideInARow > 0,
 	}
 }
 
@@ -164,7 +164,7 @@ func (d decision) onTask(row Row, step Step, reason string) Plan {
 }
 
 func (d decision) giveTask(row Row, step Step) Plan {
-	words := TaskMessage(d.ledger.Orders, d.seen.Project.List)
+	words := TaskMessage(d.ledger, d.seen.Project.List)
 	plan := d.say(row, step, fmt.Sprintf("task %d of %d is next", words.Number, words.Total), words.Give())
 	switch {
 	case step != Reword:
@@ -188,7 +188,7 @@ func (d decision) sendBack(row Row, result check.Result) Plan {
 	task := d.ledger.Work.Task
 	failure := message.Failure{Command: d.ledger.Orders.Check, Verdict: verdict(result), Output: result.Output, Count: task.SentBack + 1, Most: maxTries}
 	if !task.Given {
-		failure.Task = TaskMessage(d.ledger.Orders, d.seen.Project.List)
+		failure.Task = TaskMessage(d.ledger, d.seen.Project.List)
 	}
 	plan := d.say(row, SendBack, "its check failed with "+failure.Verdict, failure.SendBack())
 	plan.Message.Note = failure.Verdict
@@ -335,6 +335,7 @@ func taskReport(l Ledger, seen Observation, result history.Result, reason string
 	return &history.Task{
 		File: l.Orders.Tasks, ID: task.ID, Title: task.Title, Number: task.Number, Total: task.Total,
 		Result: result, Reason: reason, Began: task.Began, Tokens: max(0, seen.Project.Used.Tokens-task.TokensBefore), SentBack: task.SentBack,
+		NeverGiven:     !task.Given,
 		AlreadyFailing: baseline.State == check.Failed && !baseline.Disturbed && baseline.Fingerprint == jobs[BeforeJob].Fingerprint,
 		Unmended:       task.Unmended,
 

@@ -22,6 +22,8 @@ type Task struct {
 	Tokens int64     `json:"tokens,omitempty"`
 	// SentBack counts the claims that the check refused.
 	SentBack int `json:"sent_back,omitempty"`
+	// NeverGiven means that it was ticked before any agent had it.
+	NeverGiven bool `json:"never_given,omitempty"`
 	// AlreadyFailing means that the check failed before the task began.
 	AlreadyFailing bool `json:"already_failing,omitempty"`
 	// Unmended is the test or build that still failed when it was accepted with no check.

@@ -105,7 +105,7 @@ func TestThreeTasksSetAsideInARowAreAHold(t *testing.T) {
 	)})
 	w.passUntil("the hold", func() bool { return w.label(p.ID) == "waits" })
 	w.alerts(`"Make one": it waits for you: a choice: "Which colour?"`, "sent back 3 times", "out of nudges", "3 tasks in a row")
-	w.messages(p, "Task 1", "Task 2", "1 of 3 times", "2 of 3 times", "3 of 3 times", "Task 3", "nudge 1 of 1")
+	w.messages(p, "Task 1", "The task before was set aside", "1 of 3 times", "2 of 3 times", "3 of 3 times", "Task 3", "nudge 1 of 1")
 	if strings.Contains(w.list(), "[x]") || !strings.Contains(w.history(), `"already_failing":true`) {
 		t.Errorf("the list is %q, after\n%s", w.list(), w.history())
 	}
@@ -307,4 +307,25 @@ func TestATaskThatIsRewordedWhileItIsTypedIsToldAgain(t *testing.T) {
 	w.at(failpoint.AfterPaste, func(*os.Process) { w.write(filepath.Join(w.Project, "TONIGHT.md"), "- [ ] Paint the door blue\n") })
 	w.passUntilOff(p)
 	w.messages(p, "door red", "reworded. Task 1 of 1: Paint the door blue")
+}
+
+func TestTheReportMarksATaskThatProvedNothing(t *testing.T) {
+	w := newWorkWorld(t, "- [ ] Make one\n- [ ] Make two\n")
+	p := w.Watched("--tasks", "TONIGHT.md", "--check", "true")
+	p.Play(cue{Turns: []turn{{Run: "sed -i 's/ ]/x]/' TONIGHT.md", Reply: saysDone}}})
+	w.passUntilOff(p)
+	report := w.Run("report")
+	w.each("reports", []string{report, report}, "changed no file", "ticked before any agent was given it")
+}
+
+func TestTheOwnersOffInTheAgentsPaneIsNoClaim(t *testing.T) {
+	w := newWorkWorld(t, threeTasks)
+	p := w.Watched("--tasks", "TONIGHT.md")
+	w.passUntilMessages(p, 1)
+	w.Attach(p.ID)
+	p.Play(cue{Run: w.asAgent("off"), End: "Stopped."})
+	w.Pass("--apply")
+	if w.label(p.ID) != "" || w.list() != threeTasks {
+		t.Errorf("the label is %q, and the list %q", w.label(p.ID), w.list())
+	}
 }

@@ -172,6 +172,11 @@ func (t Task) notes(withAgents bool) []string {
 	if len(t.ChangedTests) > 0 {
 		notes = append(notes, "changed existing tests: "+someFiles(t.ChangedTests))
 	}
+	if t.NeverGiven {
+		notes = append(notes, "ticked before any agent was given it")
+	} else if t.Result != history.SetAside && t.Before != "" && t.Files == 0 && len(t.LeftOut) == 0 {
+		notes = append(notes, "changed no file")
+	}
 	if withAgents && len(t.Agents) > 0 {
 		facts = append(facts, "by "+strings.Join(latest(t.Agents, len(t.Agents), func(a agent.Name) string { return string(a) }), ", then "))
 	}
