@@ -171,6 +171,28 @@ func TestCoincidences(t *testing.T) {
 				w.pass(recovery)
 			}
 		}},
+		"a fallback stands at a dialog": {traits{fallback: true}, func(w *world, l *line) {
+			longLimit.play(w, l)
+			w.arm(failpoint.BeforePaste, dialog.on(open))
+			w.pass(time.Minute)
+			w.pass(recovery)
+			w.pass(4 * time.Hour)
+		}},
+		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
+			longLimit.play(w, l)
+			w.arm(failpoint.AfterPaste, draft.on(open))
+			w.pass(time.Minute)
+			w.pass(recovery)
+			w.tend(l)
+		}},
+		"the clock goes back between a nudge's paste and its Enter, and the reply is the same": {traits{}, func(w *world, _ *line) {
+			w.pass(recovery)
+			w.arm(failpoint.AfterPaste, kill)
+			w.pass(recovery)
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(-3 * time.Hour)
+			w.pass(time.Minute)
+		}},
 		"a fallback with a list is killed at each step, and goes back": {traits{fallback: true, list: "shop"}, func(w *world, l *line) {
 			w.pass(time.Minute)
 			longLimit.play(w, l)

@@ -160,6 +160,10 @@ func (h *hearing) examine(st *step) {
 		h.forbid(h.said != consented, noConsent, "%q was allowed", st.Text)
 	case st.What == fakeagent.Denied:
 		h.checkDecline()
+	case st.deed == withdrawn:
+		h.counts["fallbacks closed"]++
+		h.forbid(h.hasHandoff || h.drawsCodex == h.before.drawsCodex, oneSuccessor, "the successor in %s was closed", h.pane)
+		h.forbid(h.boxed() && strings.ContainsFunc(h.box, human), noDraft, "%s was closed with %q in its box", h.pane, h.box)
 	case st.deed == checked:
 		h.counts["checks"]++
 		h.forbid(h.line.confined && !st.Confined, noEscape, "its check could gain privileges")

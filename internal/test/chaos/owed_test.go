@@ -113,7 +113,7 @@ func (s *state) errand() (d duty, owed bool) {
 	case s.box != "":
 	case s.untold && s.scene == fakeagent.Idle:
 		return d, true
-	case s.line.fallback && s.limited() && s.longLimit() && s.handovers == 0:
+	case s.line.fallback && s.limited() && s.longLimit() && s.shifts == 0 && s.handovers < mostHandovers:
 		d.after = time.Minute
 		return d, true
 	}

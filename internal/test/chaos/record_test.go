@@ -98,6 +98,7 @@ const (
 	limitSet     deed = "next limit resets" // at Entry.At
 	funded       deed = "a new budget"      // from Entry.At
 	slain        deed = "agent killed by a signal"
+	withdrawn    deed = "the watcher closed the successor"
 	orphaned     deed = "server crashed"
 	consented    deed = "the owner says yes" // to the dialog in Entry.Text
 	refused      deed = "the owner says no"  // likewise

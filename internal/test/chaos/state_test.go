@@ -93,6 +93,9 @@ type occupant struct {
 type state struct {
 	occupant
 	line *line
+	// before is the state at the last launch, and shifts counts the launches of another agent.
+	before *state
+	shifts int
 	// former are the panes that were handed over from.
 	former                 []string
 	watched, wrecked, gone bool
@@ -106,8 +109,8 @@ type state struct {
 	nudges, handovers, declines int
 	woundDown                   bool
 	// doubted counts the restores that a killed pass may have counted, and not made.
-	doubted int
-	revivals                    []time.Duration
+	doubted  int
+	revivals []time.Duration
 	// spent counts from fundedAt.
 	spent    int
 	fundedAt time.Time
@@ -138,6 +141,10 @@ func (s *state) take(r *record, st *step) {
 		s.spent, s.fundedAt = 0, st.At
 	case slain:
 		s.exited, s.crashed = true, true
+	case withdrawn:
+		s.occupant, s.nudges, s.revivals, s.countedFrom = s.before.occupant, s.before.nudges, s.before.revivals, s.before.countedFrom
+		s.former, s.handovers, s.moving = s.before.former, s.before.handovers, false
+		s.stirs++
 	case orphaned:
 		s.exited, s.crashed, s.lost, s.former = true, true, true, nil
 	case consented, refused:
@@ -291,6 +298,10 @@ func firstWord(text string) string {
 
 func (s *state) succeed(st *step) {
 	first, old := s.pid == 0, s.occupant
+	s.before = new(*s)
+	if !first && drawsCodex(st) != s.drawsCodex {
+		s.shifts++
+	}
 	s.occupant = occupant{pane: st.pane, pid: st.PID, heir: !first && !resumed(st), untold: resumed(st)}
 	s.drawsCodex, s.underShell, s.gone = drawsCodex(st), first && (s.line.shell || s.line.wrapped), false
 	if old.pane == st.pane && !old.lost {

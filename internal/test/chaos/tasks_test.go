@@ -13,8 +13,9 @@ type stint struct {
 	hearing *hearing
 	task    string
 	// It began at from, in the pass numbered began. until is zero while it lasts.
-	from, until time.Time
-	began       int
+	from, until  time.Time
+	began, ended int
+	endedInPass  bool
 	// proved means that the check has passed, and stale that the work has gone on since.
 	proved, stale        bool
 	tickedByHand, ticked bool
@@ -22,6 +23,10 @@ type stint struct {
 	dropped bool
 	// heard means that a whole pass has had the chance to tell the owner how it ended.
 	heard bool
+}
+
+func (s *stint) end(h *hearing, st *step) {
+	s.until, s.ended, s.endedInPass = st.Real, h.number, h.inPass
 }
 
 // voidProof spares a box that an agent ticked, which does not show whether its task has been accepted since.
@@ -40,7 +45,7 @@ func (h *hearing) followTask(st *step) {
 	switch task := taskIn(st.Text); {
 	case st.What == fakeagent.Submitted && task != "" && (task != now.task || isTask(st.Text)):
 		h.counts["tasks given"]++
-		now.until = st.Real
+		now.end(h, st)
 		h.stints = append(h.stints, &stint{hearing: h, task: task, from: st.Real, began: h.number})
 	case st.deed == checked && !now.ticked:
 		// A run that finds the box ticked comes before the next task, or too late.
@@ -58,10 +63,10 @@ func (h *hearing) followTask(st *step) {
 		now.tickedByHand = true
 	case st.deed == ticked:
 		for _, s := range h.stints[max(0, len(h.stints)-2):] {
-			s.ticked = s.ticked || s.task == st.Text
+			s.ticked = s.ticked || s.task == st.Text && (s.until.IsZero() || s.ended == h.number && s.endedInPass)
 		}
 	case st.deed == closed, st.deed == wrecked:
-		now.until, now.heard = st.Real, false
+		now.end(h, st)
 		for _, s := range h.stints {
 			s.dropped = s.dropped || !s.heard
 		}
@@ -79,7 +84,7 @@ func (v *verdict) checkTasks(r *record, stints []*stint) {
 	byTask := map[string][]*stint{}
 	for _, s := range stints {
 		for _, earlier := range byTask[s.task] {
-			if letGo := earlier.dropped && earlier.until.Before(s.from) || earlier.setAside(); earlier.ticked || !letGo {
+			if letGo := earlier.dropped && earlier.until.Before(s.from) || earlier.setAside(); earlier.ticked && earlier.proved || !letGo {
 				s.hearing.charge(noTaskTwice, s.began, "%s was given to %s in pass %d", s.task, earlier.hearing.line.name, earlier.began)
 			}
 		}

@@ -238,7 +238,13 @@ func (w *world) flush(l *line) *state {
 	if s := w.states[l]; !s.exited && !s.gone && !s.frozen {
 		stage := fakeagent.Stage{Dir: l.stage(), Pane: s.pane}
 		// The first may overtake input that is on its way; the second logs what came of it.
-		testenv.Eventually(w.t, "a word from "+l.name, func() bool { return errors.Join(stage.Cue(cue{}), stage.Cue(cue{})) == nil })
+		testenv.Eventually(w.t, "a word from "+l.name, func() bool {
+			if s.heir && !running(s.pid) {
+				l.add(step{deed: withdrawn})
+				return true
+			}
+			return errors.Join(stage.Cue(cue{}), stage.Cue(cue{})) == nil
+		})
 	}
 	return w.refresh(l)
 }
