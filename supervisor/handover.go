@@ -105,7 +105,7 @@ func (j *job) handOver(ctx context.Context) error {
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
 		return j.abandon(errSuccessorEnded)
 	}
-	if err != nil && j.plan.LastTry && next != nil && next.seen.Pane.Typist == 0 {
+	if err != nil && j.plan.LastTry && next != nil && !next.seen.Attended() {
 		if err := j.server.Close(ctx, id); err != nil {
 			return err
 		}

@@ -164,6 +164,11 @@ func (d decision) overtaken() bool {
 	return d.seen.State == agent.Working || record.Known && next.Shift.Record != "" && record.Fingerprint != next.Shift.Record
 }
 
+// Attended reports whether a person is at the pane, or has left something in it that closing it would lose.
+func (o Observation) Attended() bool {
+	return o.Pane.Typist > 0 || o.State == agent.Draft || o.State == agent.Overlay
+}
+
 func (d decision) shiftOverdue() bool {
 	next := d.ledger.Handover.UnderWay
 	return next != nil && next.Shift != nil && !next.Since.IsZero() && d.now.Sub(next.Since) >= shiftPatience
