@@ -171,7 +171,7 @@ func (j *job) readProject() *rules.Project {
 	if l.Nudges.Count+l.Limit.Resumes > 0 || l.Orders.Paced() {
 		worked, sure := v.Since(l.Delivery.TurnBegan(), isToolCall)
 		inDoubt := !sure && l.Orders.Paced() || l.MayRepeat(j.seen.Record.Reply)
-		p.Worked = worked || inDoubt && changedSince(j.dir(), l.Delivery.TurnBegan())
+		p.Worked = worked || v.After(l.Delivery.Record, isToolCall) || inDoubt && changedSince(j.dir(), l.Delivery.TurnBegan())
 	}
 	if v.State == agent.Idle && len(l.Nudges.Recent) == 3 {
 		worked, sure := v.Since(l.Nudges.Recent[0], isToolCall)

@@ -96,6 +96,23 @@ func (v View) Since(after time.Time, match func(agent.Event) bool) (ok, sure boo
 	return ok, ok || err == nil && seen < mostEvents
 }
 
+// After is Since for the place that a Record's fingerprint marks, which no change of the clock can move.
+// It is false if that place is not found.
+func (v View) After(place string, match func(agent.Event) bool) bool {
+	if !v.Record.Known() || place == "" {
+		return false
+	}
+	var found, placed bool
+	seen := 0
+	_, _ = v.Agent.Events(v.Session, agent.NewestFirst, func(e agent.Event) bool {
+		placed = FingerprintOf(v.Session, e) == place
+		found = found || !placed && match(e)
+		seen++
+		return !placed && seen < mostEvents
+	})
+	return found && placed
+}
+
 // MidTurn reports whether a session's transcript stops in the middle of a turn.
 func MidTurn(a agent.Agent, s agent.Session) bool {
 	r, err := readRecord(a, s)
