@@ -105,7 +105,7 @@ func (j *job) handOver(ctx context.Context) error {
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
 		return j.abandon(errSuccessorEnded)
 	}
-	if err != nil && j.plan.LastTry && next != nil && !next.seen.Attended() {
+	if err != nil && j.plan.LastTry && next != nil && next.mayBeClosed(ctx) {
 		if err := j.server.Close(ctx, id); err != nil {
 			return err
 		}
@@ -124,6 +124,16 @@ func (j *job) handOver(ctx context.Context) error {
 	failpoint.Reach(failpoint.BeforeSwap, j.pane().ID)
 	j.retire("")
 	return j.passOn(ctx, next)
+}
+
+// mayBeClosed looks again, since a person may have come while the first message was being tried.
+func (j *job) mayBeClosed(ctx context.Context) bool {
+	v, err := j.sender().Look(ctx)
+	if err != nil {
+		return false
+	}
+	j.observe(v)
+	return !j.seen.Attended()
 }
 
 // briefed reports whether a successor, if there is one, has taken its first message.

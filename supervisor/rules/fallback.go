@@ -166,7 +166,7 @@ func (d decision) overtaken() bool {
 
 // Attended reports whether a person is at the pane, or has left something in it that closing it would lose.
 func (o Observation) Attended() bool {
-	return o.Pane.Typist > 0 || o.State == agent.Draft || o.State == agent.Overlay
+	return o.Pane.Typist > 0 || o.State == agent.Draft || o.State == agent.Overlay || o.State == agent.Working
 }
 
 func (d decision) shiftOverdue() bool {

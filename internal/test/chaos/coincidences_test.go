@@ -178,6 +178,13 @@ func TestCoincidences(t *testing.T) {
 			w.pass(recovery)
 			w.pass(4 * time.Hour)
 		}},
+		"a draft begins at a fallback's last try": {traits{fallback: true}, func(w *world, l *line) {
+			longLimit.killedAt(failpoint.AfterLaunch).play(w, l)
+			w.pass(time.Minute)
+			w.arm(failpoint.BeforePaste, draft.on(open))
+			w.pass(recovery)
+			w.tend(l)
+		}},
 		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.play(w, l)
 			w.arm(failpoint.AfterPaste, draft.on(open))
