@@ -41,6 +41,10 @@ func (r Runner) Permission(ctx context.Context, in Input, out io.Writer) error {
 			return err
 		}
 		go cancelOnExit(ctx, cancel, owner)
+		// Where no agent is recognised, the parent may be only the shell that runs this hook, and that waits for it.
+		if above, found := proc.Get(owner.Parent); found && !r.isAgent(owner) {
+			go cancelOnExit(ctx, cancel, above)
+		}
 	}
 	call := agent.HookCall{Input: in.JSON, Env: os.Getenv, Agent: agent.Process{PID: owner.PID, Started: owner.Started}, Out: out}
 	return r.Agent.Dialogs(ctx, call, func(ctx context.Context, dialog agent.OpenDialog) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 )
 
@@ -184,6 +185,12 @@ func TestCoincidences(t *testing.T) {
 			w.arm(failpoint.BeforePaste, draft.on(open))
 			w.pass(recovery)
 			w.tend(l)
+		}},
+		"a pane's id is used again after tmux is restarted under a hook": {traits{hooked: true}, func(w *world, l *line) {
+			dialog.play(w, l)
+			w.restartServer()
+			testenv.Eventually(w.t, "the hook to end with its agent", func() bool { return len(w.offered()) == 0 })
+			dialog.play(w, w.watch(w.live()[0]))
 		}},
 		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.play(w, l)

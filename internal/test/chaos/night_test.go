@@ -159,7 +159,7 @@ func (w *world) mendSome(dice *rand.Rand) {
 	}
 	for _, l := range w.live() {
 		s := w.states[l]
-		if dice.IntN(3) == 0 || !s.watched && dice.IntN(2) == 0 {
+		if dice.IntN(2) == 0 || !s.watched {
 			w.tend(l)
 		}
 		if n := len(s.former); n > 0 && !s.moving && !s.gone && dice.IntN(3) == 0 {

@@ -79,17 +79,19 @@ func (w *world) slay(l *line) {
 	w.note(l, slain)
 }
 
+// offered has a socket for each dialog that a hook holds.
+func (w *world) offered() []string {
+	sockets, _ := filepath.Glob(filepath.Join(w.stateDir(), "requests", "*"))
+	return sockets
+}
+
 // ask opens a dialog, and waits for any hook to offer it.
 func (w *world) ask(l *line, scene fakeagent.Scene, text string) {
-	offered := func() []string {
-		sockets, _ := filepath.Glob(filepath.Join(w.stateDir(), "requests", "*"))
-		return sockets
-	}
-	before, label := offered(), w.format(l, "#{@watch}")
+	before, label := w.offered(), w.format(l, "#{@watch}")
 	w.cue(l, cue{Scene: scene, Text: text})
 	if l.hooked && label != "" {
 		testenv.Eventually(w.t, "the permission hook", func() bool {
-			return slices.ContainsFunc(offered(), func(socket string) bool { return !slices.Contains(before, socket) })
+			return slices.ContainsFunc(w.offered(), func(socket string) bool { return !slices.Contains(before, socket) })
 		})
 	}
 }
