@@ -1,6 +1,5 @@
 //go:build !chaos
 
-// Package clock is the watcher's clock. A build with the tag "chaos" lets a test move it and speed it up.
 package clock
 
 import (
