@@ -109,10 +109,12 @@ func (d decision) answer() (message.Answer, string) {
 }
 
 // nudgeAt is the end of the quiet time, or after an error 1, 2, 4… minutes up to it.
-// Under --tasks or --check it is at once, unless the last turn did no work.
+// Under --tasks or --check it is at once, unless the last turn did no work or ended on an error.
 func (d decision) nudgeAt() time.Time {
 	wait := d.policy.Quiet
 	switch nudges := d.ledger.Nudges; {
+	case d.seen.State == agent.Error && d.ledger.Orders.Paced():
+		wait = min(wait, firstRetry<<min(nudges.Retries, 20))
 	case d.seen.State == agent.Error:
 		wait = min(wait, time.Minute<<min(nudges.Retries, 20))
 	case d.ledger.Orders.Paced() && d.didNoWork():

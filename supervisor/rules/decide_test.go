@@ -77,6 +77,7 @@ func TestEachStepFallsDueAtItsTime(t *testing.T) {
 		"interrupted":         {agent.Idle, func(f *facts) { f.seen.Interrupted = true }, 30 * minute, Tell},
 		"out of nudges":       {agent.Idle, func(f *facts) { f.ledger.Nudges.Count = 12 }, 30 * minute, Tell},
 		"a third error":       {agent.Error, func(f *facts) { f.ledger.Nudges.Retries = 2 }, 4 * minute, Retry},
+		"an error in a task":  {agent.Error, onTask, 10 * time.Second, Retry},
 		"a hundredth error":   {agent.Error, func(f *facts) { f.ledger.Nudges.Retries = 99 }, 30 * minute, Retry},
 		"a limit":             {agent.Limited, func(f *facts) { limited(f, 2*hour, agent.Limit{}) }, 2 * hour, Resume},
 		"no readable time":    {agent.Limited, func(f *facts) { limited(f, 0, agent.Limit{}) }, 30 * minute, Resume},

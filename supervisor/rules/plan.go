@@ -187,6 +187,8 @@ const (
 	rest = 30 * time.Minute
 	// firstBackOff is the wait under --tasks or --check after a turn that did no work. It doubles.
 	firstBackOff = 30 * time.Second
+	// firstRetry is the same after an API error. The agent has already retried by itself.
+	firstRetry = 10 * time.Second
 	// latePasteFor is two ticks of the timer. Much later, the same placeholder is more likely a person's.
 	latePasteFor = 13 * time.Minute
 	// A limit that outlasts its resume is tried again no sooner than the first
