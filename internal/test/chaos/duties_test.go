@@ -117,8 +117,8 @@ func (r *record) doubled(copies []alert) bool {
 	return len(slices.DeleteFunc(slices.Clone(copies), func(a alert) bool { return r.passes[a.raised].killed || r.passes[a.sent].killed })) > 1
 }
 
-// checkSettings wants one alert for each time that the settings go bad.
-func (v *verdict) checkSettings(r *record, alerts []alert) {
+// checkSettings wants one alert for each time that the settings go bad. It is tried again only while they are.
+func (v *verdict) checkSettings(r *record, channel int, alerts []alert) {
 	var all []sight
 	for number, p := range r.passes {
 		all = append(all, sight{duty: duty{alert: badSetting}, owed: p.badSettings, pass: p, number: number})
@@ -127,7 +127,14 @@ func (v *verdict) checkSettings(r *record, alerts []alert) {
 		told := slices.DeleteFunc(slices.Clone(alerts), func(a alert) bool {
 			return !strings.Contains(a.text, badSetting) || a.raised < run[0].number || a.raised > run[len(run)-1].number
 		})
-		due := slices.ContainsFunc(overdue(run), func(number int) bool { return r.passes[number].whole() })
+		var due bool
+		var pausedUntil time.Duration
+		for _, s := range run {
+			if s.pass.down[channel] {
+				pausedUntil = s.pass.elapsed + time.Hour
+			}
+			due = due || s.owed && s.pass.whole() && s.pass.elapsed >= pausedUntil
+		}
 		switch {
 		case due && len(told) == 0:
 			v.charge(noAlertLost, "the settings", run[0].number, "nobody was told that they are bad")

@@ -76,9 +76,11 @@ func (v *verdict) charge(p promise, where string, pass int, format string, args 
 // judge checks a night that has ended calmly.
 func judge(r *record) verdict {
 	var v verdict
-	for _, channel := range r.channels {
+	for n, channel := range r.channels {
 		v.counts = map[string]int{}
-		v.hear(r, r.alerts(channel))
+		alerts := r.alerts(channel)
+		v.hear(r, alerts)
+		v.checkSettings(r, n, alerts)
 	}
 	for _, leak := range r.leaks {
 		v.charge(noLeak, leak, len(r.passes)-1, "it holds the key")
@@ -96,7 +98,6 @@ func (v *verdict) hear(r *record, alerts []alert) {
 			v.charge(noLeak, "an alert", a.raised, "%s", a.text)
 		}
 	}
-	v.checkSettings(r, alerts)
 	var stints []*stint
 	for _, l := range r.lines {
 		h := &hearing{verdict: v, record: r, state: state{line: l}, rung: map[string]int{}}

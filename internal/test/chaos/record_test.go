@@ -79,6 +79,8 @@ type pass struct {
 	// mute means that an alert could be neither delivered nor stored.
 	mute     bool
 	diskFull bool
+	// down says of each channel that it takes nothing.
+	down [2]bool
 	settings
 }
 

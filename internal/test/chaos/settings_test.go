@@ -74,6 +74,7 @@ func (w *world) readyWebhook() {
 	if w.diskFull && w.disk == "" {
 		refuses = w.mood != works
 	}
+	w.current().down = [...]bool{w.mood != works, refuses}
 	w.webhook.refuses.Store(refuses)
 	w.webhook.pass.Store(int64(len(w.passes) - 1))
 }
