@@ -140,8 +140,17 @@ func (j *job) send(ctx context.Context, grace time.Duration) error {
 		send = sender.SendCommand
 	}
 	return j.recordSend(send(ctx, j.plan.Message.Text, func(in message.Intent) error {
+		defer j.noteForRestore(ctx)
 		return j.recordAndSave(ctx, rules.Outcome{What: rules.AboutToPaste, Intent: in})
 	}))
+}
+
+// noteForRestore puts the ledger on disk now, so that no message goes twice if tmux or the machine
+// is lost before the pass ends. The end of the pass does it again, and reports a failure.
+func (j *job) noteForRestore(ctx context.Context) {
+	if j.ledger.Orders.Revive {
+		_ = j.enrol(ctx, rosterOf(j.server.Socket), nil)
+	}
 }
 
 // recordSend records how a send went, and passes its error on.

@@ -28,9 +28,11 @@ func (u *update) trackDelivery() {
 		l.Delivery.Sending = nil
 	case message.Lost:
 		// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
-		counts := sending.Step == Nudge || sending.Step == Retry || sending.Step == Reword || trace.Recorded
-		if !u.runs(sending.Process) && trace.Entered && counts {
+		counts := sending.Step == Nudge || sending.Step == Retry || sending.Step == Reword
+		if !u.runs(sending.Process) && (trace.Entered && counts || trace.Recorded) {
+			cutOffBy := l.Agent.CutOffBy // it was an earlier process that took it
 			u.taken()
+			l.Agent.CutOffBy = cutOffBy
 		} else if !trace.Entered && !l.stuck() {
 			l.Delivery.LatePaste = sending
 		}

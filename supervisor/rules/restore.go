@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -64,8 +65,17 @@ func Restored(old Ledger, seen Observation, loss Loss, now time.Time) (Ledger, [
 // Lasting is the ledger less what changes at each look, and less what means nothing without its pane.
 func (l Ledger) Lasting() Ledger {
 	l.Agent.Process.Seen, l.Turn = time.Time{}, Turn{Overruled: l.Turn.Overruled}
-	l.Delivery, l.Limit, l.Answers.Words = Delivery{Sent: l.Delivery.Sent, Pasted: l.Delivery.Pasted, Record: l.Delivery.Record}, Limit{}, l.Answers.Words.lasting()
+	l.Delivery, l.Limit, l.Answers.Words = Delivery{Sending: l.Delivery.Sending.lasting(), Sent: l.Delivery.Sent, Pasted: l.Delivery.Pasted, Record: l.Delivery.Record}, Limit{}, l.Answers.Words.lasting()
 	return l
+}
+
+// lasting takes a message for pasted, since its receipt goes with the pane. The transcript then tells whether it was taken.
+func (s *Sending) lasting() *Sending {
+	kept := copyOf(s)
+	if kept != nil {
+		kept.LastReceipt = cmp.Or(kept.LastReceipt, kept.Receipt(0))
+	}
+	return kept
 }
 
 // Retired is a pane whose agent lives on, off the watch.

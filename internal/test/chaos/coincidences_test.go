@@ -192,6 +192,25 @@ func TestCoincidences(t *testing.T) {
 			testenv.Eventually(w.t, "the hook to end with its agent", func() bool { return len(w.offered()) == 0 })
 			dialog.play(w, w.watch(w.live()[0]))
 		}},
+		"the power fails just after a ring's Enter": {traits{revive: true, doorbell: true}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.mail(l)
+			w.arm(failpoint.AfterEnter, kill)
+			w.pass(time.Minute)
+			w.crashServer(true)
+		}},
+		"the power fails just before a ring's Enter": {traits{revive: true, doorbell: true}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.mail(l)
+			w.arm(failpoint.AfterPaste, kill)
+			w.pass(time.Minute)
+			w.crashServer(true)
+		}},
+		"the power fails just after a task is given": {traits{revive: true, list: "shop"}, func(w *world, _ *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.AfterEnter, kill)
+			w.crashServer(true)
+		}},
 		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.play(w, l)
 			w.arm(failpoint.AfterPaste, draft.on(open))
