@@ -31,7 +31,7 @@ type retiredPanes []*retiredPane
 // retire leaves the note. ledger is set where an agent takes the pane off the watch. The pane
 // comes off with or without its note.
 func (j *job) retire(ledger string) {
-	note := rules.Retired{At: clock.Now(), Process: j.view.ID, Named: j.ledger.Orders.Named, Ledger: ledger}
+	note := rules.Retired{At: clock.Now(), Process: j.view.ID, SessionID: j.view.Session.ID, Named: j.ledger.Orders.Named, Ledger: ledger}
 	path := rosterOf(j.server.Socket).path(filepath.Join(retiredFolder, memberName(j.pane())))
 	if data, err := json.Marshal(note); err == nil && j.view.Agent != nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = os.WriteFile(path, data, 0o600)
@@ -81,17 +81,21 @@ func (panes retiredPanes) judge(observer witness.Observer, snap terminal.Snapsho
 func (r *retiredPane) judge(observer witness.Observer, pane terminal.Pane, now time.Time) {
 	defer func() { _ = recover() }() // no pane's data may stop a pass; its note is then dropped
 	v := observer.Observe(pane, witness.Known{Named: r.note.Named, Process: r.note.Process})
-	r.alert, r.keep = r.note.Judge(afterlife(v, r.note.Process, r.note.At, modified(r.path)), now)
+	r.alert, r.keep = r.note.Judge(afterlife(v, r.note, modified(r.path)), now)
 	r.dir = v.Dir
 }
 
-// afterlife is given the time of retirement on the watcher's clock, and on tmux's.
-func afterlife(v witness.View, process agent.Identity, at, atForTmux time.Time) rules.Afterlife {
-	worked, recorded := v.Since(at.Add(rules.RetiredGrace), isToolCall)
+// afterlife is also given the time of retirement on tmux's clock.
+func afterlife(v witness.View, note rules.Retired, atForTmux time.Time) rules.Afterlife {
+	// Once a successor has ended, its record can pass for this pane's, if both were written by one shared server.
+	if note.SessionID != "" && v.Session.ID != note.SessionID {
+		v.Record, v.State = witness.Record{}, v.Screen.State
+	}
+	worked, recorded := v.Since(note.At.Add(rules.RetiredGrace), isToolCall)
 	// A turn that begins later is new work, even before its first tool call.
-	begun, _ := v.Since(at, func(e agent.Event) bool { return e.Kind == agent.Prompt })
+	begun, _ := v.Since(note.At, func(e agent.Event) bool { return e.Kind == agent.Prompt })
 	return rules.Afterlife{
-		Same: v.Agent != nil && v.ID == process, Attended: !v.Pane.LastKey().Before(atForTmux.Truncate(time.Second)),
+		Same: v.Agent != nil && v.ID == note.Process, Attended: !v.Pane.LastKey().Before(atForTmux.Truncate(time.Second)),
 		Worked: worked || begun || !recorded && v.State == agent.Working, Recorded: recorded,
 	}
 }

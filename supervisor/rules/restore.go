@@ -83,6 +83,8 @@ type Retired struct {
 	At      time.Time      `json:"at"`
 	Process agent.Identity `json:"process"`
 	Named   agent.Name     `json:"named,omitempty"`
+	// SessionID is the session that it had.
+	SessionID string `json:"session_id,omitempty"`
 	// Ledger is set where an agent took the pane off the watch. If it is empty, the work was handed over.
 	Ledger string `json:"ledger,omitempty"`
 }
