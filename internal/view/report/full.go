@@ -152,7 +152,7 @@ func (p *page) moment(m Moment) string {
 	case history.Rung:
 		text = "rang for " + m.Text
 	case history.Sent:
-		text = "a message, by `send`"
+		text = "a message: " + cmp.Or(m.Text, "by `send`")
 	case history.Asked:
 		text = strings.TrimSpace("asked for a handover " + m.Text)
 	case history.HandedOver:
