@@ -160,7 +160,8 @@ func hookRunner(a agent.Hooked) hook.Runner {
 			return w.Holds(ctx, a.Name(), in.SessionID, in.Dir)
 		},
 		Summary: func(ctx context.Context, in hook.Input) (string, error) {
-			return wake.AfterCompaction(ctx, all.Agents(), os.Getenv, in.Dir, in.SessionID, in.Transcript)
+			others := slices.DeleteFunc(slices.Clone(all.Agents()), func(other agent.Agent) bool { return other.Name() == a.Name() })
+			return wake.AfterCompaction(ctx, append([]agent.Agent{a}, others...), os.Getenv, in.Dir, in.SessionID, in.Transcript)
 		},
 	}
 }

@@ -44,10 +44,11 @@ func OfSession(ctx context.Context, a agent.Agent, s agent.Session, dir string) 
 }
 
 // AfterCompaction is the rendered summary of the session that a hook was called
-// for. transcriptPath may be empty.
+// for. transcriptPath may be empty. Each wrong reader costs a read of the record, so
+// the likeliest agent should come first.
 func AfterCompaction(ctx context.Context, all []agent.Agent, env agent.Env, dir, sessionID, transcriptPath string) (string, error) {
 	at := placeOf(dir)
-	// A hook does not say which agent called it, but only one reader finds work in the file.
+	// A hook need not say which agent called it, but only one reader finds work in the file.
 	for _, a := range all {
 		if transcriptPath == "" {
 			break
