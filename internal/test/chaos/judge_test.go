@@ -183,7 +183,7 @@ func (h *hearing) typist(at time.Time, margin time.Duration) bool {
 
 func (h *hearing) checkDecline() {
 	h.counts["dialogs declined"]++
-	ripe := h.line.declines && h.shownAt != nil && h.pass.elapsed-*h.shownAt >= declineAfter
+	ripe := h.line.declines && h.pass.elapsed-h.shownAt >= declineAfter
 	h.forbid(h.said != refused && !ripe, noConsent, "%q was declined", h.about)
 }
 

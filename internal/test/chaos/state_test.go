@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,9 +74,9 @@ type occupant struct {
 	drawsCodex, underShell bool
 	// lost means that it went down with its server, and has --revive. untold means that it was revived, and has had no message.
 	lost, untold bool
-	// sceneIn is the number of the pass at the last change of scene, and shownAt the night's elapsed time at the first pass over it.
+	// sceneIn and shownAt are the pass's number and the night's elapsed time at the last change of scene.
 	sceneIn int
-	shownAt *time.Duration
+	shownAt time.Duration
 	// said is what the owner has said to the dialog on show. declined lasts from an Escape there until the next turn.
 	said     deed
 	declined bool
@@ -174,7 +173,7 @@ func (s *state) take(r *record, st *step) {
 	case passBegins:
 		s.bare = s.boxed() && s.box == "" && !s.barred && !s.frozen
 		s.pass, s.number, s.movable = r.passes[st.pass], st.pass, (!s.heir || s.hasHandoff) && !s.barred
-		s.inPass, s.shownAt, s.mayShift = true, cmp.Or(s.shownAt, new(s.pass.elapsed)), s.mayShift || s.causeToShift()
+		s.inPass, s.mayShift = true, s.mayShift || s.causeToShift()
 	case passEnds:
 		s.inPass, s.wasFrozen = false, s.frozen
 		if s.lost && s.pass.killedBeforeLaunch {
@@ -237,10 +236,7 @@ func (s *state) hear(st *step) {
 		s.declined = st.What == fakeagent.Escaped
 	case fakeagent.Cued:
 		if s.frozen = st.Cue.Freeze; st.Cue.Scene != "" {
-			s.inTurn, s.about, s.untold, s.said, s.sceneIn, s.shownAt = false, st.Cue.Text, false, logged, s.number, nil
-		}
-		if s.inPass {
-			s.shownAt = cmp.Or(s.shownAt, new(s.pass.elapsed))
+			s.inTurn, s.about, s.untold, s.said, s.sceneIn, s.shownAt = false, st.Cue.Text, false, logged, s.number, s.pass.elapsed
 		}
 		if st.Cue.Exit != nil {
 			s.exited, s.crashed = true, *st.Cue.Exit != 0
