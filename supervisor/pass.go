@@ -128,6 +128,7 @@ func (s *survey) record(ctx context.Context, told bool, now time.Time) ([]histor
 		events = s.recordLosses(now)
 	}
 	s.recordRetired(told)
+	s.strikeOffUnwatched()
 	for _, j := range s.strays {
 		errs = append(errs, j.release(ctx, "its label was taken off"))
 	}
@@ -143,6 +144,17 @@ func (s *survey) record(ctx context.Context, told bool, now time.Time) ([]histor
 		}
 	}
 	return events, cmp.Or(errs...)
+}
+
+// strikeOffUnwatched mends the roster after a release that tmux carried out only when the call had been given up.
+func (s *survey) strikeOffUnwatched() {
+	known := slices.Concat(s.jobs, s.strays)
+	for name := range s.names {
+		watched := slices.ContainsFunc(known, func(j *job) bool { return memberName(j.pane()) == name })
+		if isMember(name) && !watched && !slices.Contains(s.gone, name) {
+			s.roster.remove(name)
+		}
+	}
 }
 
 func (s *survey) recordSilence(told bool, now time.Time) error {

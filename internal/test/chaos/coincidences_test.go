@@ -211,6 +211,14 @@ func TestCoincidences(t *testing.T) {
 			w.passUntil(failpoint.AfterEnter, kill)
 			w.crashServer(true)
 		}},
+		"tmux stops as the watch moves to a successor, and the old pane is closed later": {traits{}, func(w *world, l *line) {
+			ask(w, l)
+			w.arm(failpoint.BeforeSwap, stops)
+			for range 3 {
+				w.pass(time.Minute)
+			}
+			w.closePane(l, w.states[l].former[0])
+		}},
 		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.play(w, l)
 			w.arm(failpoint.AfterPaste, draft.on(open))
@@ -263,6 +271,23 @@ func TestCoincidences(t *testing.T) {
 			w.wantSprung()
 			w.wantClean(w.verdict())
 		})
+	}
+}
+
+// tmux may carry a release out after the watcher has given the call up.
+func TestAPaneThatLeftTheWatchUnseenIsNotMissed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 30)
+	l := w.watch(w.open(traits{}))
+	for _, option := range []string{"@watch", "@watch_ledger", "@watch_spare"} {
+		w.Do("set", "-pu", "-t", w.pane(l), option)
+	}
+	w.pass(time.Minute)
+	w.closePane(l, w.pane(l))
+	w.note(l, closed)
+	w.pass(time.Minute)
+	if got := w.Alerts(); len(got) > 0 {
+		t.Errorf("got %q", got)
 	}
 }
 
