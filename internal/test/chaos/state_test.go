@@ -357,9 +357,9 @@ func (s *state) keptGoing() bool {
 
 func (s *state) longLimit() bool { return s.cutOff && s.resetsAt.Sub(s.pass.clock) >= fallbackAfter }
 
-// causeToShift includes the way back to the first agent, between two tasks.
+// causeToShift includes the way back to the first agent, between two tasks or at a handover.
 func (s *state) causeToShift() bool {
-	return s.line.fallback && (s.longLimit() || s.loggedOut() || s.line.list != "" && s.drawsCodex != s.line.codex)
+	return s.line.fallback && (s.longLimit() || s.loggedOut() || (s.line.list != "" || s.handing) && s.drawsCodex != s.line.codex)
 }
 
 // drafted reports whether the box may hold a person's text, for all that the screen shows.
