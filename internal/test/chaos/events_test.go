@@ -160,7 +160,7 @@ var (
 		w.current().cut = true
 		w.stopServer()
 	}}
-	restarts = event{"tmux restarts", func(l *line, s *state) bool { return !s.gone }, func(w *world, _ *line) {
+	restarts = event{"tmux restarts", func(_ *line, s *state) bool { return !s.gone }, func(w *world, _ *line) {
 		w.current().cut = true
 		w.restartServer()
 	}}

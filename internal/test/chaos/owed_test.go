@@ -45,7 +45,7 @@ func (s *state) duty() (d duty, owed bool) {
 		return stopped
 	}
 	drafted := s.drafted()
-	clear := s.scene == fakeagent.Idle && s.box == "" && !s.barred
+	ready := s.scene == fakeagent.Idle && s.box == "" && !s.barred
 	switch {
 	case !s.watched, s.frozen && !s.gone, s.gone && (s.done || s.handing || s.moving):
 		return d, false
@@ -54,7 +54,7 @@ func (s *state) duty() (d duty, owed bool) {
 	case s.wrecked:
 		return duty{alert: `ledger cannot be read`, occasion: fmt.Sprint(s.ons)}, true
 	case s.outOfMeans() && !s.exited && !s.done && !s.moving && s.waits == "" && (s.overspent() || !s.handing):
-		return duty{alert: `it has used `, after: recovery, occasion: stopped.occasion, early: true, since: s.watchedIn}, clear && !s.listEnds
+		return duty{alert: `it has used `, after: recovery, occasion: stopped.occasion, early: true, since: s.watchedIn}, ready && !s.listEnds
 	case s.handing || s.moving:
 		return stopped, s.boxed() && !s.barred && !drafted && !s.exited
 	case s.crashed && s.line.revive && (!s.underShell || s.lost) && s.waits == "" && s.revivalsLeft():
@@ -65,10 +65,10 @@ func (s *state) duty() (d duty, owed bool) {
 		return duty{alert: `done: `}, true
 	case s.waits != "":
 		return duty{alert: `waits for you: ` + s.waits, unique: true}, true
-	case s.idleRepliesToNudges >= 2 && clear && s.line.list == "":
+	case s.idleRepliesToNudges >= 2 && ready && s.line.list == "":
 		return duty{alert: `the same reply to two nudges`, occasion: stopped.occasion, early: true, since: s.watchedIn}, true
 	case s.mayBeHeld():
-		return excused(`on hold: |the same reply to two nudges|out of nudges`, s.watchedIn), clear && !s.listEnds
+		return excused(`on hold: |the same reply to two nudges|out of nudges`, s.watchedIn), ready && !s.listEnds
 	case drafted && s.pasted && s.boxed():
 		return duty{alert: `stands in the box|(draft|overlay) for `, after: quiet, occasion: stopped.occasion, early: true, since: s.pastedIn}, true
 	case s.mixed && (s.barred || !s.boxed()) && !s.asks() && !s.limited():
