@@ -34,6 +34,8 @@ type Words struct {
 	Answer history.Answer `json:"answer"`
 	// Dialog is the dialog on the screen that they answer. It is empty for a wait.
 	Dialog string `json:"dialog,omitempty"`
+	// Drawn is the fingerprint of what that dialog shows.
+	Drawn string `json:"drawn,omitempty"`
 	// Receipt is set until the Escape that must come first is known to have been sent.
 	Receipt string `json:"receipt,omitempty"`
 }
@@ -96,6 +98,10 @@ func RequestIsOver(seen Observation, now time.Time) bool {
 
 // shownDialog names the dialog on the screen. The same words in another pane, or after our next message, are another dialog.
 func shownDialog(ledger Ledger, seen Observation) string {
+	// A busy agent records our Escape before it takes the dialog down, and that changes the turn.
+	if words := ledger.Answers.Words; words != nil && words.Dialog != "" && words.Drawn == seen.Dialog.Fingerprint {
+		return words.Dialog
+	}
 	return fingerprint.Of(fmt.Sprint(seen.Pane.ID, seen.Pane.PID, seen.Turn, seen.Dialog.Fingerprint, timeKey(ledger.Delivery.Sent)))
 }
 
@@ -161,7 +167,7 @@ func (d decision) decline(row Row) Plan {
 func (d decision) answerDialog(open Dialog, verdict requests.Verdict, logged history.Answer) Plan {
 	const most = 8000
 	logged.Kind, logged.Question = open.Kind, fmt.Sprintf("%.*s", most, d.asked(open))
-	words := Words{At: d.now, Answer: logged, Dialog: shownDialog(d.ledger, d.seen)}
+	words := Words{At: d.now, Answer: logged, Dialog: shownDialog(d.ledger, d.seen), Drawn: d.seen.Dialog.Fingerprint}
 	if open.Answerable {
 		return Plan{Step: Answer, Answer: Answering{Request: open.ID, Verdict: verdict, Words: words}}
 	}

@@ -382,3 +382,25 @@ func TestASecondOnChecksAStandingClaimAgain(t *testing.T) {
 	f.ledger, _ = PutOnWatch(f.ledger, f.seen, Request{Label: On, Check: new("make lint")}, midnight)
 	f.wantRow(t, RowClaimed)
 }
+
+// opencode 1.19.5 drew a dialog for a minute after its records had the refusal.
+func TestADialogThatLingersGetsNoSecondEscape(t *testing.T) {
+	f := watched(agent.Idle)
+	asks(agent.PermissionDialog)(&f)
+	f.seen.Dialog.Fingerprint = "touch a"
+	plan := f.wantRow(t, RowUnanswered)
+	f.record(plan, AboutToEscape, midnight)
+	f.record(plan, EscapeFailed, midnight)
+
+	f.seen.Turn = "the refusal is recorded"
+	f.advance(midnight)
+	if open := DialogOf(f.ledger, f.seen); open.Declinable {
+		t.Errorf("it may be declined again: %+v", open)
+	}
+	f.seen.Dialog.Fingerprint = "touch b"
+	if open := DialogOf(f.ledger, f.seen); !open.Declinable {
+		t.Errorf("another dialog may not be declined: %+v", open)
+	}
+	f.seen.State, f.seen.Dialog = agent.Idle, nil
+	f.wantRow(t, RowWordsDue)
+}
