@@ -52,7 +52,7 @@ func sourceTree(b *testing.B, files int) string {
 	return shop
 }
 
-// Target: a stamp 1.5 times git status, and the scan of 50,000 files 1 times git grep.
+// The floors are git status for a stamp, and git grep for the scan.
 func BenchmarkHookInRepo(b *testing.B) {
 	bin, sessions := testenv.Binary(b), 0
 	for _, files := range []int{500, 5000, 50_000} {

@@ -13,7 +13,7 @@ import (
 func TestAnMCPClientListsAndCallsEachTool(t *testing.T) {
 	t.Parallel()
 	w := newWakeWorld(t)
-	w.write(t, w.repo, "wanted", 1, 0)
+	w.write(t, w.repo, "wanted", 0)
 	server := exec.Command(testenv.Binary(t), "mcp")
 	server.Dir, server.Env = w.repo, w.env
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)

@@ -7,11 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
 )
@@ -31,28 +28,17 @@ func newWakeWorld(t testing.TB) wakeWorld {
 	if err := os.Mkdir(w.repo, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	w.run(t, "sh", "-c", "git init -q && for i in $(seq 200); do echo $i > f$i.go; done && touch -t 202001010000 * && git add . && "+
+	setUp := exec.Command("sh", "-c", "git init -q && echo 1 > f1.go && git add . && "+
 		"git -c user.name=t -c user.email=t@example.com commit -qm Begin && echo more >> f1.go")
+	setUp.Dir, setUp.Env = w.repo, w.env
+	if out, err := setUp.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
 	return w
 }
 
-// run returns a command's processor time, and its peak memory in MB. Output goes to the null device.
-func (w wakeWorld) run(t testing.TB, argv ...string) (time.Duration, float64) {
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = w.repo, w.env
-	if err := cmd.Run(); err != nil {
-		t.Fatalf("%v: %v", argv, err)
-	}
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" {
-		peak /= 1024
-	}
-	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak
-}
-
-// write makes a transcript of at least size bytes, with one tool result of
-// longLine bytes. Its lines average 3 KB, and tool output is most of that.
-func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) string {
+// write makes a transcript of one turn, and then a tool result of longLine bytes.
+func (w wakeWorld) write(t testing.TB, dir, id string, longLine int) {
 	path := filepath.Join(w.home, ".claude/projects", strings.ReplaceAll(dir, "/", "-"), id+".jsonl")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -62,12 +48,11 @@ func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) strin
 		t.Fatal(err)
 	}
 	defer file.Close()
-	out, written, lines := bufio.NewWriter(file), 0, 0
+	out, lines := bufio.NewWriter(file), 0
 	record := func(kind, rest string) {
 		lines++
-		n, _ := fmt.Fprintf(out, `{"parentUuid":"%036d","isSidechain":false,"userType":"external","cwd":%q,"sessionId":%q,"version":"2.1.29",`+
+		fmt.Fprintf(out, `{"parentUuid":"%036d","isSidechain":false,"userType":"external","cwd":%q,"sessionId":%q,"version":"2.1.29",`+
 			`"gitBranch":"main","type":%q,%s,"uuid":"%036d","timestamp":"2026-03-04T10:00:00.000Z"}`+"\n", lines-1, dir, id, kind, rest, lines)
-		written += n
 	}
 	respond := func(block string) {
 		record("assistant", fmt.Sprintf(`"message":{"id":"msg_%d","role":"assistant","content":[%s],`+
@@ -78,20 +63,13 @@ func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) strin
 		record("user", fmt.Sprintf(`"message":{"role":"user","content":[{"tool_use_id":"toolu_%d","type":"tool_result","content":"%s"}]},`+
 			`"toolUseResult":{"stdout":"%[2]s"}`, lines-1, output))
 	}
-	for turn := 0; written < size || turn == 0; turn++ {
-		record("user", `"message":{"role":"user","content":"Sort the buckets, please."}`)
-		respond(fmt.Sprintf(`{"type":"text","text":"I decided to keep bucket %d sorted. Let me read the store and run the tests."}`, turn))
-		if size == 0 {
-			break
-		}
-		tool("Read", `"file_path":"f1.go"`, strings.Repeat(codeLine, 200))
-		tool("Edit", fmt.Sprintf(`"file_path":"%s/f%d.go","new_string":"%s"`, dir, turn%200, strings.Repeat(codeLine, 20)), "Updated.")
-		tool("Bash", `"command":"go test ./... 2>&1"`, strings.Repeat(`ok  \texample.com/app/store\t0.012s\n`, 20))
-		if turn%50 == 0 {
-			tool("Bash", `"command":"git commit -am Sort"`, "[main 1a2b3c4] Sort")
-			record("user", `"isCompactSummary":true,"message":{"role":"user","content":"`+strings.Repeat("The store was read. ", 400)+`"}`)
-		}
-	}
+	record("user", `"message":{"role":"user","content":"Sort the buckets, please."}`)
+	respond(`{"type":"text","text":"I decided to keep bucket 0 sorted. Let me read the store and run the tests."}`)
+	tool("Read", `"file_path":"f1.go"`, strings.Repeat(codeLine, 200))
+	tool("Edit", fmt.Sprintf(`"file_path":"%s/f0.go","new_string":"%s"`, dir, strings.Repeat(codeLine, 20)), "Updated.")
+	tool("Bash", `"command":"go test ./... 2>&1"`, strings.Repeat(`ok  \texample.com/app/store\t0.012s\n`, 20))
+	tool("Bash", `"command":"git commit -am Sort"`, "[main 1a2b3c4] Sort")
+	record("user", `"isCompactSummary":true,"message":{"role":"user","content":"`+strings.Repeat("The store was read. ", 400)+`"}`)
 	if longLine > 0 {
 		fmt.Fprint(out, `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"long","content":"`)
 		for range longLine / len(codeLine) {
@@ -103,13 +81,12 @@ func (w wakeWorld) write(t testing.TB, dir, id string, size, longLine int) strin
 	if err := out.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	return path
 }
 
 func TestWakeReadsPastALongLine(t *testing.T) {
 	t.Parallel()
 	w := newWakeWorld(t)
-	w.write(t, w.repo, "wanted", 1, 20<<20)
+	w.write(t, w.repo, "wanted", 20<<20)
 	cmd := exec.Command(testenv.Binary(t), "wake", w.repo)
 	cmd.Env = w.env
 	if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(`(?m)^Last asked: "After the long line."`).Match(out) {
