@@ -95,7 +95,10 @@ func (s *stage) glanceAtBoard() {
 	defer terminal.Close()
 	words := bufio.NewScanner(terminal)
 	words.Split(bufio.ScanWords)
-	for words.Scan() && !strings.Contains(words.Text(), "project") {
+	for words.Scan() {
+		if strings.Contains(words.Text(), "project") {
+			break
+		}
 	}
 	_, err = terminal.WriteString("q")
 	must(s.b, err)
