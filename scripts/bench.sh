@@ -7,7 +7,7 @@ set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 need tmux:tmux git:git /usr/bin/time:time
 if [[ ${1:-} != Yield ]]; then
-	go test -p 1 -run '^$' -bench "${1:-.}" -benchtime 2s -timeout 60m ./internal/test/speed ./cmd/practice-watch ./internal/inbox/doorbell
+	go test -p 1 -run '^$' -bench "${1:-.}" -benchtime 2s -timeout 0 ./internal/test/speed ./cmd/practice-watch ./internal/inbox/doorbell
 fi
 if [[ ${1:-Yield} == Yield ]]; then
 	# With no package named, go test shows the table.
