@@ -13,11 +13,10 @@ image=$guest/disk-$(cat internal/test/realagents/rehearsal.service scripts/guest
 build_guest() {
 	need qemu-system-x86_64:qemu-system-x86 debootstrap:debootstrap mke2fs:e2fsprogs
 	[[ ! -f $image ]] || return 0
-	if [[ ! -d $root/home/owner ]]; then
+	if [[ ! -e $root/vmlinuz || -d $root/debootstrap ]]; then
 		rm -rf --one-file-system "$root"
 		mkdir -p "$guest"
 		debootstrap --variant=minbase --include="$packages" bookworm "$root" >"$guest/debootstrap.log"
-		chroot "$root" useradd --create-home --uid 1000 --shell /bin/bash owner
 	fi
 	[[ -d $root/opt/node ]] || micromamba create -q -y -p "$root/opt/node" --relocate-prefix /opt/node --override-channels -c conda-forge nodejs=24
 
@@ -41,15 +40,15 @@ build_guest() {
 	mv "$image.new" "$image"
 }
 
-# boot_guest SHARE runs SHARE/job in a guest that has no network device, forgets what
-# it writes to its disk, and sees nothing of this machine but SHARE.
+# boot_guest SHARE runs SHARE/job as root, at each boot of a guest that has no network device and sees
+# nothing of this machine but SHARE. What it writes to its disk outlasts a reboot, and goes with the power.
 boot_guest() {
 	chmod -R a+rwX "$1"
-	# The lock keeps it to one guest at a time.
-	flock "$guest/lock" timeout 1h qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -sandbox on \
-		-accel tcg -cpu max -smp 2 -m 6G \
+	# The lock keeps it to one guest at a time. The processor and the kernel do without what is slow to emulate.
+	flock "$guest/lock" timeout 3h qemu-system-x86_64 -nodefaults -nic none -display none -sandbox on \
+		-accel tcg -cpu max,la57=off,erms=off,smap=off,smep=off -smp 2 -m 8G \
 		-kernel "$root/vmlinuz" -initrd "$root/initrd.img" \
-		-append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off practice-watch.guest' \
+		-append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off norandmaps tsc=reliable clocksource=tsc init_on_alloc=0 apparmor=0 audit=0 practice-watch.guest' \
 		-drive "file=$image,format=raw,if=virtio,snapshot=on" \
 		-virtfs "local,path=$1,mount_tag=share,security_model=mapped-xattr" \
 		-serial "file:$1/console"

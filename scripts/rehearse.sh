@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Plays a night with each real agent, a mock model and the real systemd timer, in a QEMU guest
 # with no network device. It needs root, Debian on x86-64 and micromamba, and is no part of CI.
-# scripts/rehearse.sh [--latest] [AGENT…] leaves its logs, screens and records in bin/rehearsal/AGENT,
+# scripts/rehearse.sh [--latest] [STORY…] leaves its logs, screens and records in bin/rehearsal/STORY,
 # and prints each screen and record type that the watcher could not read.
 # --latest takes the newest release of each agent, in place of those that guest.sh names.
 set -euo pipefail
@@ -21,42 +21,48 @@ choose_latest() {
 	releases=("${newest[@]}")
 }
 
-agents=(claude codex gemini opencode pi copilot)
+stories=(claude claude-manual claude-200k codex gemini opencode pi copilot relay)
 names=()
 latest=false
 for word; do
 	if [[ $word == --latest ]]; then
 		latest=true
-	elif [[ $word != *" "* && " ${agents[*]} " == *" $word "* ]]; then
+	elif [[ $word != *" "* && " ${stories[*]} " == *" $word "* ]]; then
 		names+=("$word")
 	else
-		echo "no agent is called $word: want --latest, or some of ${agents[*]}" >&2
+		echo "no story is called $word: want --latest, or some of ${stories[*]}" >&2
 		exit 2
 	fi
 done
-((${#names[@]})) || names=("${agents[@]}")
+((${#names[@]})) || names=("${stories[@]}")
 if $latest; then
 	choose_latest
 fi
 build_guest
 
+share=$PWD/bin/rehearsal
+rm -rf "$share" && mkdir -p "$share/bin"
+CGO_ENABLED=0 go build -o "$share/bin/" ./cmd/practice-watch
+CGO_ENABLED=0 go test -c -tags guest -o "$share/bin/night" ./internal/test/realagents
+cp "$(forge ntfy)/ntfy" "$share/bin/"
+cp internal/test/realagents/job.sh "$share/job"
+printf '%s\n' "${names[@]}" >"$share/stories"
+echo "rehearsing; each story's log is $share/STORY/log"
+boot_guest "$share"
+
 failed=0
 for name in "${names[@]}"; do
-	share=$PWD/bin/rehearsal/$name
-	rm -rf "$share" && mkdir -p "$share/bin"
-	CGO_ENABLED=0 go build -o "$share/bin/" ./cmd/practice-watch
-	CGO_ENABLED=0 go test -c -tags guest -o "$share/bin/night" ./internal/test/realagents
-	cat >"$share/job" <<-EOF
-		mkdir bin && cp /mnt/share/bin/* bin/
-		PATH=\$HOME/bin:\$PATH night -test.v -test.run '^TestNight\$/^$name\$'
-	EOF
-	echo "$name: rehearsing; the log is $share/log"
-	boot_guest "$share"
-	cat "$share/log"
-	if [[ -s $share/results/unread ]]; then
+	log=$share/$name/log
+	cat "$log" || cat "$share/log"
+	if [[ -s $share/$name/unread ]]; then
 		echo "$name: the watcher could not read these:"
-		cat "$share/results/unread"
+		cat "$share/$name/unread"
 	fi
-	grep -q -e "--- PASS: TestNight/$name" "$share/log" || failed=1
+	last=TestNight/$name
+	[[ $name != relay ]] || last=TestAfterReboot
+	if ! grep -q -e "--- PASS: $last " "$log" || grep -q -e '--- FAIL' "$log"; then
+		echo "$name: failed" >&2
+		failed=1
+	fi
 done
 exit $failed

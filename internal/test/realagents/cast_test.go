@@ -3,6 +3,8 @@
 package realagents
 
 import (
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -11,6 +13,8 @@ import (
 // role is how one agent is pointed at the mock model, and how it is known to behave.
 type role struct {
 	name agent.Name
+	// variant tells the roles of one agent apart.
+	variant string
 	// options must survive each handover.
 	options []string
 	// proof is for an agent that wipes its options from the process table. Only they put it in a request.
@@ -24,36 +28,58 @@ type role struct {
 	// welcome is the keys that answer each dialog on its first start, by a word of the question.
 	welcome map[string][]string
 	limit   func(*night)
+	// mark is the context at which default settings hand it over. With none, the night sets WATCH_CTX_K.
+	mark int
+	// answerable means that a tap on the phone can answer its dialogs.
+	answerable bool
+	// fillsAtRest means that its context passes the mark as a turn ends, and not in mid-turn.
+	fillsAtRest bool
+	// neverDeclined means that its dialogs are an extension's, which the watcher leaves alone.
+	neverDeclined bool
+	// unhurried leaves the timer at five minutes.
+	unhurried bool
 }
 
-const (
-	address = "127.0.0.1:8080"
+func (r role) title() string { return strings.TrimSuffix(string(r.name)+"-"+r.variant, "-") }
+
+// Stories are played side by side, each by a user of its own.
+var (
+	address = fmt.Sprint("127.0.0.1:", 7000+os.Getuid())
 	url     = "http://" + address
-	home    = "/home/owner"
+	home    = os.Getenv("HOME")
 	shop    = home + "/shop"
 )
 
+// claude adds to a role what Claude Code always needs. Its key is in a file, so that it outlasts a reboot.
+func claude(r role, settings string) role {
+	r.name = "claude"
+	r.env = append(r.env, "ANTHROPIC_BASE_URL="+url)
+	r.files = map[string]string{
+		".claude.json": `{"hasCompletedOnboarding": true, "projects": {"` + shop + `": {"hasTrustDialogAccepted": true}}}`,
+		".claude/settings.json": `{` + settings + `, "env": {"CLAUDE_CODE_OAUTH_TOKEN": "made-up", "CLAUDE_CODE_MAX_RETRIES": "1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}}`,
+	}
+	r.register, r.list, r.listed = "claude mcp add --scope user practice-watch -- practice-watch mcp", "claude mcp list", "Connected"
+	return r
+}
+
 var cast = []role{
-	{
-		name:    "claude",
-		options: []string{"--allowedTools", "Bash(node *)", "Write", "--permission-mode", "default"},
-		env: []string{
-			"ANTHROPIC_BASE_URL=" + url, "CLAUDE_CODE_OAUTH_TOKEN=made-up", "CLAUDE_CODE_MAX_RETRIES=1",
-			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
-		},
-		files: map[string]string{
-			".claude.json":          `{"hasCompletedOnboarding": true, "projects": {"` + shop + `": {"hasTrustDialogAccepted": true}}}`,
-			".claude/settings.json": `{"autoContinueAtUsageLimit": false}`,
-		},
-		register: "claude mcp add --scope user practice-watch -- practice-watch mcp", list: "claude mcp list", listed: "Connected",
-		limit: (*night).limitEndsTheTurn,
-	},
+	claude(role{mark: 250_000, answerable: true, limit: (*night).limitIsContinued}, `"permissions": {"ask": ["Bash(touch *)"]}`),
+	claude(role{
+		variant: "manual", options: []string{"--allowedTools", "Bash(node *)", "Edit(*.js)", "--permission-mode", "default"},
+		mark: 250_000, fillsAtRest: true, limit: (*night).limitEndsTheTurn,
+	}, `"autoContinueAtUsageLimit": false, "prefersReducedMotion": true`),
+	claude(role{
+		variant: "200k", options: []string{"--allowedTools", "Bash(node *)", "Write", "--permission-mode", "default"},
+		env: []string{"CLAUDE_CODE_DISABLE_1M_CONTEXT=1"}, mark: 150_000, fillsAtRest: true, limit: (*night).limitEndsTheTurn,
+	}, `"autoContinueAtUsageLimit": false, "prefersReducedMotion": true`),
 	{
 		name:    "codex",
 		options: []string{"--sandbox", "workspace-write"},
 		env:     []string{"MOCK_KEY=made-up"},
 		files: map[string]string{".codex/config.toml": strings.Join([]string{
 			`model_provider = "mock"`, `check_for_update_on_startup = false`,
+			`[features]`, `default_mode_request_user_input = true`,
 			`[notice]`, `hide_rate_limit_model_nudge = true`,
 			`[model_providers.mock]`, `name = "mock"`, `base_url = "` + url + `/v1"`, `env_key = "MOCK_KEY"`,
 			`request_max_retries = 0`, `stream_max_retries = 1`, `stream_idle_timeout_ms = 900000`,
@@ -61,7 +87,7 @@ var cast = []role{
 		}, "\n")},
 		register: "codex mcp add practice-watch -- practice-watch mcp", list: "codex mcp list", listed: "enabled",
 		welcome: map[string][]string{"Hooks need review": {"Down", "Enter"}},
-		limit:   (*night).limitEndsTheTurn,
+		limit:   (*night).limitEndsTheTurn, answerable: true,
 	},
 	{
 		name:    "gemini",
@@ -85,7 +111,7 @@ var cast = []role{
 			"provider": {"anthropic": {"options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}}},
 			"permission": {"bash": {"*": "ask", "node *": "allow"}},
 			"mcp": {"practice-watch": {"type": "local", "command": ["practice-watch", "mcp"]}}}`},
-		limit: (*night).limitIsRetried,
+		limit: (*night).limitIsRetried, answerable: true,
 	},
 	{
 		name:    "pi",
@@ -100,7 +126,7 @@ var cast = []role{
 			})`,
 		},
 		register: "pi mcp add practice-watch -- practice-watch mcp", list: "pi mcp list", listed: "practice-watch",
-		limit: (*night).limitIsTheProviders,
+		limit: (*night).limitIsTheProviders, neverDeclined: true, unhurried: true,
 	},
 	{
 		name:    "copilot",

@@ -23,7 +23,7 @@ import (
 func (n *night) keep() {
 	for name, script := range map[string]string{
 		"journal": "journalctl --user -t practice-watch",
-		"report":  "practice-watch report --full; practice-watch doctor",
+		"report":  "practice-watch report --full; cat ~/alerts; practice-watch doctor",
 		"panes":   "for p in $(tmux -L night list-panes -a -F '#D'); do tmux -u -L night capture-pane -p -t $p; practice-watch explain $p; done",
 	} {
 		out, _ := try("sh", "-c", script) // doctor exits 1 for a failed check, which is worth keeping too
@@ -57,16 +57,12 @@ func (n *night) keep() {
 }
 
 // keepUnread lists the screens and the types of record that the readers did not know.
-// After a failure it adds the last screen, which may have been read wrongly.
 func (n *night) keepUnread(reader agent.Agent, sessions []agent.Session) {
 	var list strings.Builder
 	for _, reason := range slices.Sorted(maps.Keys(n.unread)) {
 		if shown := n.unread[reason]; shown != "" {
 			fmt.Fprintf(&list, "a screen, because %s:\n%s\n\n", reason, shown)
 		}
-	}
-	if n.Failed() {
-		fmt.Fprintf(&list, "the screen on which the night failed:\n%s\n\n", n.shown())
 	}
 	var types []string
 	for _, s := range sessions {
@@ -109,7 +105,7 @@ var ours = regexp.MustCompile(`\[practice-watch\]|\[Git State\]|ctx(>|&gt;)|cart
 
 // keepTables copies the three tables that hold opencode's sessions.
 func (n *night) keepTables(from, to string) {
-	const scratch = home + "/kept.db"
+	scratch := home + "/kept.db"
 	db, err := sqlite3.Open(scratch)
 	n.must(err)
 	n.must(db.Exec("ATTACH " + sqlite3.Quote(from) + " AS live"))

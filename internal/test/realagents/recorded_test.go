@@ -2,6 +2,7 @@ package realagents
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,13 +47,20 @@ func TestRecordedScreens(t *testing.T) {
 				t.Errorf("%s asks %q", path, got.Question)
 			}
 			for _, kind := range []agent.DialogKind{agent.PermissionDialog, agent.QuestionDialog} {
-				if got.State == agent.Blocked && strings.Contains(what, string(kind)) && (got.Dialog.Kind != kind || !got.Dialog.Escapable) {
+				// pi has no dialogs of its own, only those of extensions.
+				if name != "pi" && got.State == agent.Blocked && strings.Contains(what, fmt.Sprint(kind)) && (got.Dialog.Kind != kind || !got.Dialog.Escapable) {
 					t.Errorf("%s is not a %s that Escape declines: %+v", path, kind, got.Dialog)
 				}
 			}
 		}
 	}
 }
+
+// The handoffs of the night in testdata/AGENT/records, which had two and no list.
+const (
+	firstHandoff  = "The total is finished. Discounts are left."
+	secondHandoff = "Discounts are finished. Only tax is left."
+)
 
 // recorded is the night's sessions, first to last.
 func recorded(t *testing.T, a agent.Agent) (sessions []agent.Session) {

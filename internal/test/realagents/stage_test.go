@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,10 +23,13 @@ import (
 )
 
 // patience is generous, because the guest's processor is emulated.
-const patience = 12 * time.Minute
+const patience = 15 * time.Minute
+
+// pause is the time between two looks. Each takes about a second from the agent.
+const pause = 6 * time.Second
 
 // results is a folder of the machine that started the guest.
-const results = "/mnt/share/results"
+var results = os.Getenv("RESULTS")
 
 // night is one agent's rehearsal. The test plays both the model and the person.
 type night struct {
@@ -35,6 +39,8 @@ type night struct {
 	pane  string
 	calls chan call
 	model mock.Model
+	// strays counts the calls that were not expected.
+	strays int
 	// unread has the last screen that was read as unknown, for each reason.
 	unread map[string]string
 }
@@ -52,6 +58,7 @@ func isGuest() bool {
 	return slices.Contains(strings.Fields(string(line)), "practice-watch.guest") && len(devices) == 1
 }
 
+// newNight starts the model.
 func newNight(t *testing.T, r role) *night {
 	if !isGuest() {
 		t.Fatal("this starts a real agent and a systemd timer, so it runs only in the guest of scripts/rehearse.sh")
@@ -65,17 +72,35 @@ func newNight(t *testing.T, r role) *night {
 		return <-reply
 	}
 	go func() { _ = http.Serve(listener, &n.model) }()
-	for _, entry := range append(r.env, "WATCH_TMUX_SOCKET=night") {
+	t.Setenv("WATCH_TMUX_SOCKET", "night")
+	n.must(os.MkdirAll(results+"/screens", 0o777))
+	return n
+}
+
+// furnish gives an agent its settings.
+func (n *night) furnish(r role) {
+	for _, entry := range r.env {
 		key, value, _ := strings.Cut(entry, "=")
-		t.Setenv(key, value)
+		n.Setenv(key, value)
 	}
 	for path, text := range r.files {
 		n.write(filepath.Join(home, path), text)
 	}
-	n.write(shop+"/README.md", "# shop\n")
-	n.sh(`git init -q -b main && git add . && git -c user.name=owner -c user.email=owner@example.com commit -qm "Start the shop"`)
-	n.must(os.MkdirAll(results+"/screens", 0o777))
-	return n
+}
+
+// act plays a part of the night that can be chosen with -test.run. The night goes on if it fails.
+func (n *night) act(name string, play func()) {
+	whole := n.T
+	defer func() { n.T = whole }()
+	whole.Run(name, func(t *testing.T) {
+		n.T = t
+		defer func() {
+			if t.Failed() {
+				n.unread["the act "+name+" failed on it"] = n.shown()
+			}
+		}()
+		play()
+	})
 }
 
 func (n *night) must(err error) {
@@ -124,7 +149,7 @@ func (n *night) holds(what, text string, parts ...string) {
 	n.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			n.Fatalf("%s lacks %q: %q", what, part, end(text))
+			n.Errorf("%s lacks %q: %q", what, part, end(text))
 		}
 	}
 }
@@ -137,28 +162,71 @@ func (n *night) await(what string, done func() bool) {
 	for deadline := time.After(patience); !done(); {
 		select {
 		case c := <-n.calls:
-			n.Fatalf("while waiting for %s, the model was sent %q", what, end(c.Prompt))
+			n.stray(c, what)
 		case <-deadline:
 			n.Fatalf("gave up waiting for %s", what)
-		case <-time.After(2 * time.Second):
+		case <-time.After(pause):
 		}
 	}
 }
 
-// next is the agent's next call to the model, whose turn must have begun with these words.
+// stray fails the story for a call that it has no place for, and lets it go on.
+func (n *night) stray(c call, awaited string) {
+	n.Helper()
+	const most = 3
+	n.Errorf("while waiting for %s, the model was sent %q\n%s", awaited, end(c.Prompt), n.shown())
+	c.reply <- mock.Reply{Text: "I did not expect that."}
+	n.strays++
+	if n.strays > most {
+		n.FailNow()
+	}
+}
+
+// next is the agent's next call to the model, whose turn must hold these words.
 func (n *night) next(words ...string) call {
 	n.Helper()
-	select {
-	case c := <-n.calls:
-		n.holds("the prompt", c.Prompt, words...)
-		if strings.Contains(c.Body, "[Uncommitted Changes]") {
-			n.Error("the stop hook blocked a watched session")
+	for deadline := time.After(patience); ; {
+		select {
+		case c := <-n.calls:
+			if len(words) > 0 && !strings.Contains(c.Prompt, words[0]) {
+				n.stray(c, strconv.Quote(words[0]))
+				continue
+			}
+			n.holds("the prompt", c.Prompt, words...)
+			if strings.Contains(c.Body, "[Uncommitted Changes]") {
+				n.Error("the stop hook blocked a watched session")
+			}
+			return c
+		case <-deadline:
+			n.Fatalf("gave up waiting for %q", words)
 		}
-		return c
-	case <-time.After(patience):
-		n.Fatalf("gave up waiting for %q", words)
-		return call{}
 	}
+}
+
+// reply takes a step that does not end the turn, and returns the call that follows.
+func (n *night) reply(c call, step mock.Reply) call {
+	n.Helper()
+	c.reply <- step
+	return n.next()
+}
+
+// rest ends the turn, and waits until the screen shows that.
+func (n *night) rest(c call, words, what string) {
+	n.Helper()
+	c.reply <- mock.Reply{Text: words}
+	n.see(agent.Idle, what)
+}
+
+// prompt is the person sending a message.
+func (n *night) prompt(words string) call {
+	n.Helper()
+	n.press(words)
+	n.await("the draft", func() bool { return strings.Contains(n.shown(), words) })
+	if words == task {
+		n.see(agent.Draft, "task")
+	}
+	n.press("Enter")
+	return n.next(words)
 }
 
 // entries is what a pass would find now.
@@ -171,19 +239,43 @@ func (n *night) entries() []supervisor.Entry {
 
 func (n *night) entry() supervisor.Entry {
 	n.Helper()
-	before := n.shown()
 	for _, e := range n.entries() {
 		if e.Pane != n.pane {
 			continue
 		}
-		// A screen that changed meanwhile may not be the one that was read.
-		if e.State == agent.Unknown && n.shown() == before {
-			n.unread[e.Reason] = before
+		if e.State == agent.Unknown {
+			n.noteUnread()
 		}
 		return e
 	}
 	n.Fatalf("%s is not watched", n.pane)
 	return supervisor.Entry{}
+}
+
+// noteUnread looks again, since a screen that has changed may not be the one that was read.
+func (n *night) noteUnread() {
+	before := n.shown()
+	if strings.TrimSpace(before) == "" {
+		return
+	}
+	for _, e := range n.entries() {
+		if e.Pane == n.pane && e.State == agent.Unknown && n.shown() == before {
+			n.unread[e.Reason] = before
+		}
+	}
+}
+
+// follow waits for the watch to move to another pane.
+func (n *night) follow() {
+	n.Helper()
+	old := n.pane
+	n.await("the watch to move", func() bool {
+		entries := n.entries()
+		if len(entries) == 1 {
+			n.pane = entries[0].Pane
+		}
+		return n.pane != old
+	})
 }
 
 // shown is the watched pane's screen, or tmux's complaint if there is no such pane.
@@ -222,4 +314,9 @@ func (n *night) passes(count int) {
 		before := last()
 		n.await("a pass", func() bool { return last().After(before) })
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

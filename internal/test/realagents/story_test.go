@@ -5,10 +5,12 @@ package realagents
 
 // What is said in the night.
 const (
-	task          = "Add a total to the cart."
-	suite         = "node --test"
-	decision      = "I decided to keep prices in cents."
-	promise       = "I'll update the README afterwards."
-	firstHandoff  = "The total is finished. Discounts are left."
-	secondHandoff = "Discounts are finished. Only tax is left."
+	task     = "Add a total to the cart."
+	carryOn  = "Carry on with the cart."
+	suite    = "node --test"
+	decision = "I decided to keep prices in cents."
+	promise  = "I'll update the README afterwards."
+	handoff  = "Discounts are finished. The tax is begun."
 )
+
+var tasks = []string{"Add discounts", "Add the tax", "Add shipping"}

@@ -72,10 +72,10 @@ func (anthropic) limit(header http.Header, reply Reply) string {
 
 // toolCall words a reply as a call to one of the tools on offer, which each agent names in its own way.
 func toolCall(offered []string, reply Reply) (tool, input string) {
-	shell, write, path, content := "bash", "write", "filePath", "content" // opencode
+	shell, write, path, content, ask := "bash", "write", "filePath", "content", "question" // opencode
 	switch {
 	case slices.Contains(offered, "Bash"): // Claude Code
-		shell, write, path = "Bash", "Write", "file_path"
+		shell, write, path, ask = "Bash", "Write", "file_path", "AskUserQuestion"
 	case slices.Contains(offered, "create"): // Copilot CLI
 		write, path, content = "create", "path", "file_text"
 	case !slices.Contains(offered, "glob"): // pi
@@ -86,6 +86,8 @@ func toolCall(offered []string, reply Reply) (tool, input string) {
 		return shell, fill(`{"command":$,"description":"Run the next step"}`, reply.Command)
 	case reply.File != "":
 		return write, fill(`{$:$,$:$}`, path, reply.File, content, reply.Text)
+	case reply.Choices != nil:
+		return ask, fill(`{"questions":[{"question":$,"header":"Choice","multiSelect":false,"options":$}]}`, reply.Text, reply.options())
 	}
 	return reply.Tool, string(reply.Input)
 }
@@ -106,6 +108,9 @@ func (anthropic) answer(out stream, request Request, reply Reply) {
 		out.event("content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":$}}`, reply.Text)
 	}
 	out.event("content_block_stop", `{"type":"content_block_stop","index":0}`)
-	out.event("message_delta", `{"type":"message_delta","delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":$}}`, stop, outputTokens)
+	// Claude Code's auto mode wants the server's verdict on each tool call.
+	safe := fill(`[{"type":"dangerous_tool_use","status":{"type":"available","tool_uses":{$:{"type":"evaluated","outcome":"not_flagged"}}}}]`, "toolu_"+out.id)
+	out.event("message_delta", `{"type":"message_delta","delta":{"stop_reason":$,"stop_sequence":null,"safeguard_results":$},"usage":{"output_tokens":$}}`,
+		stop, json.RawMessage(safe), outputTokens)
 	out.event("message_stop", `{"type":"message_stop"}`)
 }

@@ -30,6 +30,8 @@ type Reply struct {
 	Escalate bool
 	// File is created, with Text in it.
 	File string
+	// Choices makes Text a question for the person. The Gemini API does not support it.
+	Choices []string
 	// Tool calls any other tool, by the agent's own name for it. Only the Anthropic API supports it.
 	Tool  string
 	Input json.RawMessage
@@ -56,6 +58,9 @@ type Usage struct {
 	// Input leaves out what was read from the cache.
 	Input, Cached, Output int
 }
+
+// Tokens is all of them.
+func (u Usage) Tokens() int64 { return int64(u.Input + u.Cached + u.Output) }
 
 // Model is an http.Handler that asks Script for each reply, except to a chore.
 type Model struct {
@@ -132,6 +137,14 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply.Tokens = max(reply.Tokens, leastContext)
 	m.count(request, reply)
 	api.answer(stream{w, fmt.Sprintf("%x", request.At.UnixNano())}, request, reply)
+}
+
+// options is the choices of a question, as every agent's tool takes them.
+func (r Reply) options() (options []map[string]string) {
+	for _, choice := range r.Choices {
+		options = append(options, map[string]string{"label": choice, "description": "Use it"})
+	}
+	return options
 }
 
 // said adds a user's text to the request. Text after a reply starts a new turn.

@@ -64,9 +64,13 @@ func (openai) answer(out stream, _ Request, reply Reply) {
 		script = fill(`text(await tools.apply_patch($))`, "*** Begin Patch\n*** Add File: "+reply.File+"\n+"+added+"\n*** End Patch")
 	}
 	out.event("response.created", `{"type":"response.created","response":{"id":$}}`, "resp_"+out.id)
-	if script != "" {
+	switch {
+	case reply.Choices != nil:
+		arguments := fill(`{"questions":[{"id":"choice","header":"Choice","question":$,"options":$}]}`, reply.Text, reply.options())
+		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"function_call","call_id":$,"name":"request_user_input","arguments":$}}`, "call_"+out.id, arguments)
+	case script != "":
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"custom_tool_call","call_id":$,"name":"exec","input":$}}`, "call_"+out.id, script)
-	} else {
+	default:
 		out.event("response.output_item.added", `{"type":"response.output_item.added","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[]}}`, "msg_"+out.id)
 		out.event("response.output_text.delta", `{"type":"response.output_text.delta","delta":$}`, reply.Text)
 		out.event("response.output_item.done", `{"type":"response.output_item.done","item":{"type":"message","role":"assistant","phase":"final_answer","id":$,"content":[{"type":"output_text","text":$}]}}`, "msg_"+out.id, reply.Text)
