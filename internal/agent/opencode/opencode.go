@@ -12,4 +12,6 @@ var _ agent.Agent = Agent{}
 func (Agent) Name() agent.Name { return "opencode" }
 
 // Known lists the versions whose screens or source the readers were written from.
-func (Agent) Known() []string { return []string{"1.0.98", "1.1.8", "1.18.4", "1.18.32", "1.18.33", "1.19.5"} }
+func (Agent) Known() []string {
+	return []string{"1.0.98", "1.1.8", "1.18.4", "1.18.32", "1.18.33", "1.19.5"}
+}

@@ -135,7 +135,9 @@ func drawnParts(word string) bool {
 }
 
 // counting is true of alphabets, and of the keys that manuals make up.
-func counting(word string) bool { return mentions(word, "abcdefg 1234567 abc123d a1b2c3d4 550e8400 qwerty") }
+func counting(word string) bool {
+	return mentions(word, "abcdefg 1234567 abc123d a1b2c3d4 550e8400 qwerty")
+}
 
 // namesID reports whether the name just before a word, or its own prefix, says
 // that it is a checksum or an id.
