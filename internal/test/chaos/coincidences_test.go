@@ -219,6 +219,12 @@ func TestCoincidences(t *testing.T) {
 			}
 			w.closePane(l, w.states[l].former[0])
 		}},
+		"the clock goes back to before a budget was given": {traits{budget: true}, func(w *world, l *line) {
+			w.pass(-3 * time.Hour)
+			for !w.states[l].overspent() {
+				spends.play(w, l)
+			}
+		}},
 		"a fallback's box holds a draft for long": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.play(w, l)
 			w.arm(failpoint.AfterPaste, draft.on(open))

@@ -98,7 +98,7 @@ const (
 	wrecked      deed = "both ledgers damaged"
 	closed       deed = "pane or server killed"
 	limitSet     deed = "next limit resets" // at Entry.At
-	funded       deed = "a new budget"      // from Entry.At
+	funded       deed = "a new budget"
 	slain        deed = "agent killed by a signal"
 	withdrawn    deed = "the watcher closed the successor"
 	orphaned     deed = "server crashed"

@@ -110,9 +110,8 @@ type state struct {
 	// doubted counts the restores that a killed pass may have counted, and not made.
 	doubted  int
 	revivals []time.Duration
-	// spent counts from fundedAt.
-	spent    int
-	fundedAt time.Time
+	// spent counts from the last --budget.
+	spent int
 	// task is the last that it was given, and lastTask the one before. unticked counts those in a row that ended with no tick.
 	task, lastTask    string
 	unticked          int
@@ -137,7 +136,7 @@ func (s *state) take(r *record, st *step) {
 		s.ons, s.countedFrom, s.watchedIn, s.doubted = s.ons+1, s.number, s.number, 0
 		s.declines, s.unticked, s.idleReplies, s.idleRepliesToNudges, s.woundDown, s.handing = 0, 0, 0, 0, false, false
 	case funded:
-		s.spent, s.fundedAt = 0, st.At
+		s.spent = 0
 	case slain:
 		s.exited, s.crashed = true, true
 	case withdrawn:
@@ -196,10 +195,7 @@ func (s *state) hear(st *step) {
 		s.stirs++
 	}
 	s.scene, s.box, s.squeezed = st.Scene, st.Box, st.Squeezed
-	// A budget goes by the times in the agent's records.
-	if st.At.After(s.fundedAt) {
-		s.spent += st.Tokens - s.tokens
-	}
+	s.spent += st.Tokens - s.tokens
 	s.tokens = st.Tokens
 	turned := st.What == fakeagent.Replied || slices.Contains([]fakeagent.Scene{fakeagent.Working, fakeagent.Failed, fakeagent.Interrupted}, s.scene)
 	s.cutOff = s.limited() || s.cutOff && !turned

@@ -203,7 +203,7 @@ func (w *world) watch(l *line) *line {
 	}
 	if l.budget && (!s.watched || s.wrecked || s.outOfMeans()) {
 		args = append(args, "--budget", fmt.Sprint(budget))
-		l.add(step{deed: funded, Entry: fakeagent.Entry{At: w.clock}})
+		l.add(step{deed: funded})
 	}
 	// The owner mends whatever would make the command refuse.
 	w.mendSettings()
