@@ -24,7 +24,7 @@ play() {
 # dismiss USER ends what a story has left running.
 dismiss() {
 	loginctl disable-linger "$1"
-	loginctl terminate-user "$1"
+	loginctl kill-user --signal=KILL "$1"
 }
 
 # The relay ends with a reboot, so it is played last. The disk keeps its writes until the power goes.
@@ -35,7 +35,9 @@ fi
 
 install $share/bin/ntfy /usr/local/bin/
 number=0
-for story in $(grep -vx relay $share/stories); do
+mapfile -t stories <$share/stories
+for story in "${stories[@]}"; do
+	[[ $story != relay ]] || continue
 	(($(jobs -rp | wc -l) < side_by_side)) || wait -n
 	user=owner$((++number))
 	{
