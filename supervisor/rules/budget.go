@@ -66,6 +66,15 @@ func Gauge(ledger Ledger, seen Observation) budget.Gauge {
 
 func (d decision) gauge() budget.Gauge { return Gauge(d.ledger, d.seen) }
 
+// unmeasuredAt is when a budget that cannot be measured is worth an alert. An agent that has just
+// taken its first message can show an empty box before it has begun its record.
+func (d decision) unmeasuredAt() time.Time {
+	if d.seen.Record.Known || d.seen.LastWords != "" || d.ledger.Delivery.Sent.IsZero() {
+		return d.now
+	}
+	return d.ledger.Delivery.Sent.Add(time.Minute)
+}
+
 func (d decision) withinBudget() bool { return d.share() < 1 && d.gauge().State == budget.Measured }
 
 // used is what the line of work has spent, for people.

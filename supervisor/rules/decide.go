@@ -162,7 +162,7 @@ func (d decision) claims() Plan {
 func (d decision) budget() Plan {
 	switch gauge := d.gauge(); {
 	case gauge.State == budget.Unmeasurable:
-		return d.tell(RowUnmeasured, d.alert(unmeasured, gauge.Why, gauge.Fix))
+		return d.at(d.unmeasuredAt(), d.tell(RowUnmeasured, d.alert(unmeasured, gauge.Why, gauge.Fix)))
 	case d.share() >= 1:
 		return d.tell(RowSpent, d.alert(spent, d.spending()))
 	case d.seen.State == agent.Idle && d.mayAskToWindDown():

@@ -404,3 +404,16 @@ func TestADialogThatLingersGetsNoSecondEscape(t *testing.T) {
 	f.seen.State, f.seen.Dialog = agent.Idle, nil
 	f.wantRow(t, RowWordsDue)
 }
+
+// pi 1.11.0 and Codex 0.177.4 looked idle, with no record, just after they had taken a briefing.
+func TestASuccessorGetsAMinuteToBeginItsRecord(t *testing.T) {
+	f := watched(agent.Idle)
+	used(0)(&f)
+	f.seen.Project.Used.TokensGauge.State = budget.Pending
+	f.ledger.Delivery.Sent = midnight
+	for wait, want := range map[time.Duration]Step{time.Second: Nothing, time.Minute: Tell} {
+		if plan := f.decide(midnight.Add(wait)); plan.Row != RowUnmeasured || plan.Step != want {
+			t.Errorf("after %s: got %s, %s; want %s", wait, plan.Row, plan.Step, want)
+		}
+	}
+}
