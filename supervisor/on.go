@@ -81,7 +81,7 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 	orders := j.ledger.Orders
 	err := j.vet(ctx)
 	if err == nil && orders.Tasks != "" {
-		err = beginList(orders)
+		err = beginList(orders, jobsOf(j.watcher.surveys(ctx, j.now)))
 	}
 	if err != nil {
 		j.ledger, j.events = before, nil
@@ -102,8 +102,8 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 	return nil
 }
 
-func beginList(orders rules.Orders) error {
-	list, err := tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(), orders.WorkID))
+func beginList(orders rules.Orders, watched []*job) error {
+	list, err := tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(watched), orders.WorkID))
 	if err == nil && rules.NothingLeft(list) {
 		return fmt.Errorf("every task in %s is ticked, or was finished on an earlier night: add one, or drop the list with --tasks ''", orders.Tasks)
 	}

@@ -85,17 +85,25 @@ func (r roster) add(socket, name string, m member) error {
 	return m.write(r.path(name))
 }
 
-// write leaves at least the file's name, even on a full disk.
+// write keeps what the file held if the disk is full, and leaves at least its name.
 func (m member) write(path string) error {
 	data, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	// A note for a restore must be whole after a power cut.
-	if m.Ledger != "" && renameio.WriteFile(path, data, 0o600) == nil {
-		return nil
+	if m.Ledger != "" {
+		err = renameio.WriteFile(path, data, 0o600) // a note for a restore must be whole after a power cut
+	} else {
+		draft := filepath.Join(filepath.Dir(path), ".draft")
+		err = os.WriteFile(draft, data, 0o600)
+		if err == nil {
+			err = os.Rename(draft, path)
+		}
 	}
-	return os.WriteFile(path, data, 0o600)
+	if err != nil && !exists(path) {
+		_ = os.WriteFile(path, nil, 0o600)
+	}
+	return err
 }
 
 // read gives what it can. The name alone is enough to report a loss.

@@ -263,7 +263,7 @@ func (j *job) finishedTasks() (titles []string) {
 
 // syncLists follows the edits to each list that is in use.
 func syncLists(jobs []*job) error {
-	var files, lines []string
+	var files []string
 	for _, j := range jobs {
 		if p := j.seen.Project; j.ledger.Orders.Tasks != "" && p != nil && p.ListProblem == "" {
 			files = append(files, j.ledger.Orders.Tasks)
@@ -272,13 +272,8 @@ func syncLists(jobs []*job) error {
 	if len(files) == 0 {
 		return nil
 	}
-	for _, j := range jobs {
-		if j.ledger.KeepsItsTask(witness.Alive(j.ledger.Agent.Process.ID)) {
-			lines = append(lines, j.ledger.Orders.WorkID)
-		}
-	}
 	slices.Sort(files)
-	lines = append(lines, liveLines()...)
+	lines := liveLines(jobs)
 	var errs []error
 	for _, file := range slices.Compact(files) {
 		errs = append(errs, tasks.Sync(file, lines))
@@ -287,7 +282,13 @@ func syncLists(jobs []*job) error {
 }
 
 // liveLines are the lines of work that are watched on any server, or are about to be restored.
-func liveLines() (lines []string) {
+// A full disk can keep a pane off the roster, so the panes themselves count too.
+func liveLines(jobs []*job) (lines []string) {
+	for _, j := range jobs {
+		if j.ledger.KeepsItsTask(witness.Alive(j.ledger.Agent.Process.ID)) {
+			lines = append(lines, j.ledger.Orders.WorkID)
+		}
+	}
 	for _, socket := range dirs.Sockets() {
 		r := rosterOf(socket)
 		for name := range r.names() {

@@ -329,3 +329,15 @@ func TestTheOwnersOffInTheAgentsPaneIsNoClaim(t *testing.T) {
 		t.Errorf("the label is %q, and the list %q", w.label(p.ID), w.list())
 	}
 }
+
+func TestOnTakesNoTaskFromAPaneThatAFullDiskKeptOffTheRoster(t *testing.T) {
+	w := newWorkWorld(t, threeTasks)
+	first := w.Watched("--tasks", "TONIGHT.md")
+	first.Play(cue{Patient: true})
+	w.passUntil("the first task", func() bool { return len(first.Messages()) == 1 })
+	w.sh(`truncate -s0 "$HOME"/.local/state/practice-watch/watched/*/*%*`)
+	second := w.Watched("--tasks", "TONIGHT.md")
+	w.passUntilMessages(second, 1)
+	w.messages(first, "Task 1")
+	w.messages(second, "Task 2")
+}
