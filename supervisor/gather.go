@@ -165,8 +165,8 @@ func (j *job) readProject() *rules.Project {
 		return p
 	}
 	if p.Bells.IdleAfter > 0 && !l.Bells.IdleArmed {
-		// The look before our last message would have found any prompt older than that.
-		p.PersonSpoke, _ = v.Since(l.Delivery.TurnBegan(), isPersonsPrompt)
+		// The look before our last message would have found any prompt older than that. The text of `send` is older too.
+		p.PersonSpoke, _ = v.Since(l.Delivery.Sent, isPersonsPrompt)
 	}
 	if l.Nudges.Count+l.Limit.Resumes > 0 || l.Orders.Paced() {
 		worked, sure := v.Since(l.Delivery.TurnBegan(), isToolCall)
