@@ -19,6 +19,7 @@ func TestARecordedListCountsAsTheModelDid(t *testing.T) {
 		tokens  int64
 	}{
 		"claude": {"2027-01-02T07:40:23Z", 612_220},
+		"pi":     {"2027-01-02T08:09:18Z", 402_220},
 	} {
 		a, err := all.Named(name)
 		if err != nil {
