@@ -1,4 +1,4 @@
-rule_files: [../../../docs/alert-rules.yml]
+rule_files: [../../../../docs/alert-rules.yml]
 tests:
   - interval: 1m
     input_series:
