@@ -73,10 +73,14 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 			"", grey(" Esc to cancel · Tab to amend"),
 		}, -1, 0
 	case Question:
-		return []string{
+		hint := []string{grey("Enter to select · ↑/↓ to navigate · Esc to cancel")}
+		if width < 50 {
+			hint = []string{grey("Enter to select · ↑/↓ to navigate · Esc"), grey("to cancel")}
+		}
+		return append([]string{
 			rule, " ☐ Currency", "", a.about, "", "❯ 1. " + Choices[0], "     Most orders", "  2. " + Choices[1], "     The rest", "  3. Type something.",
-			rule, "  4. Chat about this", "", grey("Enter to select · ↑/↓ to navigate · Esc to cancel"),
-		}, -1, 0
+			rule, "  4. Chat about this", "",
+		}, hint...), -1, 0
 	case Plan:
 		dashes, line := "  "+grey(strings.Repeat("╌", width-4)), "  "+grey(strings.Repeat("─", width-4))
 		return slices.Concat([]string{"  Ready to code?", "", "  Here is Claude's plan:", dashes}, hang("  "+a.about, width), []string{
