@@ -59,7 +59,7 @@ func (t timeline) ending() ladder.Ending {
 		return ladder.Ending{Interrupted: true}
 	case mark == "✗" && !toolEntry.MatchString(text):
 		return ladder.Failed(text)
-	case mark == "●" && !isTool:
+	case mark == "●" && !isTool && !t.beforeFirstPrompt():
 		reply := append([]string{"   " + first}, t.rows[start+1:]...)
 		return ladder.Ending{LastWords: wording.Join(reply[ladder.LastLineStart(reply, t.width-2):]...)}
 	default:
@@ -82,4 +82,10 @@ func (t timeline) progress() string {
 		}
 	}
 	return strings.Join(kept, "\n")
+}
+
+// beforeFirstPrompt means that the foot of the banner shows, with no prompt under it. The notices there look like replies.
+func (t timeline) beforeFirstPrompt() bool {
+	banner := lastRow(t.rows, func(row string) bool { return row == "   ▔▔▔▔" })
+	return banner >= 0 && lastRow(t.rows, func(row string) bool { return strings.HasPrefix(row, " ❯") }) < 0
 }

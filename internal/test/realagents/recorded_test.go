@@ -41,6 +41,8 @@ func TestRecordedScreens(t *testing.T) {
 			switch {
 			case name != a.Name() || got.State.String() != want:
 				t.Errorf("%s reads as %s %s: %s", path, name, got.State, got.Reason)
+			case strings.Contains(what, "fresh") && got.LastWords != "":
+				t.Errorf("%s has had no turn, but ends on %q", path, got.LastWords)
 			case strings.Contains(what, "done") != (answer == message.Done):
 				t.Errorf("%s ends on %q", path, got.LastWords)
 			case strings.Contains(what, "permission") && !strings.Contains(got.Question, "paid.txt"):
