@@ -62,6 +62,14 @@ func (s *survey) loss() string {
 	return fmt.Sprintf("ended: %v, where %d of its panes were watched: %s", s.err, len(s.gone), strings.Join(slices.Compact(projects), ", "))
 }
 
+func (s *survey) lossAdvice() string {
+	comesBack := func(name string) bool { return s.roster.readLost(s.server.Socket, name, s.folderFor(name)).WhyNot == "" }
+	if slices.ContainsFunc(s.gone, comesBack) {
+		return "those with --revive are being restored; `practice-watch restore` lists any others"
+	}
+	return "`practice-watch restore` brings back what was not finished"
+}
+
 // alerts are the new ones.
 func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 	if s.silentTooLong(now) {
@@ -71,7 +79,7 @@ func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 	for _, name := range s.gone {
 		alerts = append(alerts, stamped(alert.Alert{
 			Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(),
-			Do: "`practice-watch restore` brings back what was not finished",
+			Do: s.lossAdvice(),
 		}, now))
 		if s.lost() {
 			break // one alert names them all

@@ -178,6 +178,7 @@ var races = flag.Int("races", 30, "rounds of TestOnlyTheRequestThatWasShownIsEve
 func TestOnlyTheRequestThatWasShownIsEverAllowed(t *testing.T) {
 	w := newWorld(t)
 	p, random := w.withHook("--info"), rand.New(rand.NewPCG(1, 2))
+	session := w.hooked(p)
 	for round := range *races {
 		shown := w.asks(p, fakeagent.Dialog, fmt.Sprint("shown ", round))
 		yes := w.Command("answer", p.ID, shown.ID, "yes")
@@ -196,6 +197,7 @@ func TestOnlyTheRequestThatWasShownIsEverAllowed(t *testing.T) {
 		p.Play(cue{Scene: fakeagent.Dialog, Text: fmt.Sprint("swapped ", round)})
 		_ = yes.Wait()
 		w.Try("answer", p.ID, shown.ID, "yes")
+		w.asHook(p, "stop", session) // it ends the hooks that still wait
 		p.Play(cue{Clear: true, Scene: fakeagent.Idle})
 	}
 	allowed := p.Texts(fakeagent.Allowed)

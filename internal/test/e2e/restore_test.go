@@ -69,7 +69,7 @@ func TestAfterACrashOfTmuxTheListIsFinished(t *testing.T) {
 	w.passUntilOff(back)
 	w.each("starts", w.starts(), "", "--resume")
 	w.each("messages", back.Messages()[len(back.Messages())-2:], "because tmux crashed", "Task 2 of 2")
-	w.alerts("were watched: shop", "restored on its session", "2 finished")
+	w.alerts("were watched: shop. those with --revive are being restored", "restored on its session", "2 finished")
 }
 
 func TestARebootIsToldByTheBootsID(t *testing.T) {
