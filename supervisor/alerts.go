@@ -63,7 +63,9 @@ func (s *survey) loss() string {
 }
 
 func (s *survey) lossAdvice() string {
-	comesBack := func(name string) bool { return s.roster.readLost(s.server.Socket, name, s.folderFor(name)).WhyNot == "" }
+	comesBack := func(name string) bool {
+		return s.roster.readLost(s.server.Socket, name, s.folderFor(name)).WhyNot == ""
+	}
 	if slices.ContainsFunc(s.gone, comesBack) {
 		return "those with --revive are being restored; `practice-watch restore` lists any others"
 	}
