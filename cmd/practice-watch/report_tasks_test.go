@@ -92,7 +92,7 @@ func TestTheViewsFollowAList(t *testing.T) {
 	for count := 1; count <= 5; count++ {
 		n.passUntilMessages(p, count)
 		p.Rest()
-		n.skip(3 * time.Minute)
+		n.skip(3*time.Minute + 2*time.Second) // the report drops parts of a second
 	}
 	n.passUntil("the check", func() bool { return answerOf[overview.Machine](n, "status").Panes[0].Checking() })
 	overviewtest.InOrder(t, n.onScreen("status"), "task: 4 of 5, for 3m: Send the receipt", "check: running for", "budget: ", "of 20M tokens")
