@@ -25,7 +25,8 @@ import (
 
 func (j *job) known() witness.Known {
 	a := j.ledger.Agent
-	return witness.Known{Named: j.ledger.Orders.Named, Process: a.Process.ID, Wrapper: a.Process.Wrapper, Wraps: a.Process.Wraps, Vim: a.Vim}
+	_, session, _ := sessionOf(a.Process)
+	return witness.Known{Named: j.ledger.Orders.Named, Process: a.Process.ID, Session: session, Wrapper: a.Process.Wrapper, Wraps: a.Process.Wraps, Vim: a.Vim}
 }
 
 // observe turns what the witnesses saw into the plain facts that the rules read.
@@ -92,10 +93,6 @@ func (j *job) lookBack() {
 func (j *job) permits() agent.Permits {
 	v, process := j.view, j.ledger.Agent.Process
 	permits := v.Agent.Permits(v.Process, process.Mode)
-	// Where even the transcript names no mode, the message offers commands and words alike.
-	if permits.Assumed && v.Record.Known() {
-		permits.Commands, permits.Files = true, true
-	}
 	// A command from inside a sandbox, or from another machine, may not reach this tmux.
 	permits.Commands = permits.Commands && !process.Remote && process.Limits.None()
 	return permits

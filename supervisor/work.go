@@ -28,6 +28,8 @@ const (
 	checkWait    = time.Second
 	// stopWait covers the time that a command gets to clean up.
 	stopWait = 5 * time.Second
+	// justEnded allows for the pass that follows a job's end.
+	justEnded = 10 * time.Second
 )
 
 func (j *job) readWork(p *rules.Project) {
@@ -120,7 +122,7 @@ func (j *job) spec(ctx context.Context, name rules.Job) (check.Spec, error) {
 	case rules.BaselineJob:
 		spec.Command, spec.Reuse = orders.Check, task.EarlierCheck
 	case rules.CheckJob:
-		spec.Command, spec.Snapshot, spec.CompareWith = orders.Check, after, before
+		spec.Command, spec.Snapshot, spec.CompareWith, spec.Reuse = orders.Check, after, before, task.Unconfirmed
 	case rules.AfterJob:
 		spec.Snapshot, spec.CompareWith = after, before
 	}
@@ -198,18 +200,28 @@ func (j *job) startCheck(ctx context.Context) error {
 	return nil
 }
 
-// accept makes sure that the tree is still the one that passed. A tree too large to
-// read in time was last read by the check itself, as it ended.
+// confirm makes sure that the tree is still the one that passed. One that is too large to read
+// under the lock is read by a job, whose word counts only if it has just ended.
+func (j *job) confirm(ctx context.Context) bool {
+	passed := j.seen.Project.Jobs[rules.CheckJob]
+	brief, cancel := context.WithTimeout(ctx, snapshotWait)
+	defer cancel()
+	tree, err := snapshot.Scan(brief, j.dir(), j.notWork())
+	switch tooLarge := err != nil && errors.Is(brief.Err(), context.DeadlineExceeded); {
+	case tooLarge && j.now.Sub(passed.Ended).Abs() <= justEnded, err == nil && passed.HoldsFor(tree):
+		return true
+	case tooLarge:
+		j.record(rules.Outcome{What: rules.TreeUnread})
+	default:
+		j.record(rules.Outcome{What: rules.TreeChanged})
+	}
+	return false
+}
+
 func (j *job) accept(ctx context.Context) error {
 	orders := j.ledger.Orders
-	if orders.Check != "" {
-		brief, cancel := context.WithTimeout(ctx, snapshotWait)
-		defer cancel()
-		tree, err := snapshot.Scan(brief, j.dir(), j.notWork())
-		if same := err == nil && j.seen.Project.Jobs[rules.CheckJob].HoldsFor(tree); !same && !errors.Is(brief.Err(), context.DeadlineExceeded) {
-			j.record(rules.Outcome{What: rules.TreeChanged})
-			return nil
-		}
+	if orders.Check != "" && !j.confirm(ctx) {
+		return nil
 	}
 	if orders.Tasks != "" {
 		failpoint.Reach(failpoint.BeforeTick, j.pane().ID)

@@ -49,11 +49,22 @@ func (s Server) Press(ctx context.Context, g Guard, key Key) error {
 	return sent(s.run(ctx, g.command(fmt.Sprintf("send-keys -t %s %s", g.Pane.ID, key), "")...))
 }
 
+// The marks that a terminal puts round a paste.
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
 // Paste sends text as one bracketed paste. The caller strips its control bytes.
+//
+// paste-buffer -p would leave the marks out until the program has asked for them. An agent
+// that is starting can draw its box before it asks, and would take the text as single keys.
 func (s Server) Paste(ctx context.Context, g Guard, text string) error {
 	buffer := "practice-watch-" + rand.Text()[:12]
-	// -r keeps line feeds from becoming carriage returns, which are Enter.
-	paste := g.command(fmt.Sprintf("paste-buffer -p -r -d -b %s -t %s", buffer, g.Pane.ID), "delete-buffer -b "+buffer)
+	steps := []string{
+		fmt.Sprintf("send-keys -t %s -H % x", g.Pane.ID, pasteStart),
+		// -r keeps line feeds from becoming carriage returns, which are Enter.
+		fmt.Sprintf("paste-buffer -r -d -b %s -t %s", buffer, g.Pane.ID),
+		fmt.Sprintf("send-keys -t %s -H % x", g.Pane.ID, pasteEnd),
+	}
+	paste := g.command(strings.Join(steps, " ; "), "delete-buffer -b "+buffer)
 	return sent(s.call(ctx, append([]string{"load-buffer", "-b", buffer, "-", ";"}, paste...)...).output(text))
 }
 

@@ -78,6 +78,22 @@ func TestGuardedInputArrivesWhateverTheRowsHold(t *testing.T) {
 	}
 }
 
+func TestAPasteIsBracketedWhateverTheTerminalsModes(t *testing.T) {
+	tmux, server := setup(t)
+	tmux.Do("set", "-s", "extended-keys", "on")
+	for name, modes := range map[string]string{
+		"not asked for yet": "\x1b[?2004l",
+		"extended keys":     "\x1b[>4;2m",
+		"application keys":  "\x1b[?1h\x1b=",
+	} {
+		pane, log := recorder(t, tmux, server, modes)
+		if err := server.Paste(t.Context(), terminal.Guard{Pane: pane, Receipt: "r"}, "test ! -e a\nb"); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		testenv.Eventually(t, name, func() bool { return read(log) == "\x1b[200~test ! -e a\nb\x1b[201~" })
+	}
+}
+
 func TestNothingIsSentOnceThePaneHasChanged(t *testing.T) {
 	tmux, server := setup(t)
 	draw := func(text string) func(terminal.Pane) {

@@ -57,7 +57,7 @@ func TestDoctorFollowsANight(t *testing.T) {
 		return append(all, n.Do("show-options", "-p", "-t", asks.ID), n.Do("show-options", "-p", "-t", free.ID))
 	}
 	before := snapshot()
-	diagnose(t, n, 1, "fail watcher: no timer", "ok panes: 2 panes", "warn panes: "+free.ID+" blocked", "ok versions: "+asks.ID+" claude: 2.1.29",
+	diagnose(t, n, 1, "fail watcher: no timer", "ok panes: 2 panes", "warn panes: "+free.ID+" blocked", "ok versions: "+asks.ID+" claude: 2.1.358",
 		"warn permissions: "+asks.ID, "ok permissions: "+free.ID, "warn hooks: claude: not installed",
 		"ok successors: no watched agent is confined", "ok phone: not set up", "warn reboot: no service", "warn reboot: without --revive")
 	if after := snapshot(); !slices.Equal(before, after) || asks.Bytes()+free.Bytes() != "" {

@@ -104,8 +104,6 @@ type Permits struct {
 	Commands bool
 	// Files means writing a file in its own folder.
 	Files bool
-	// Assumed means that nothing named the mode, so these are the agent's defaults.
-	Assumed bool
 }
 
 // Modal is an Agent whose box may be in vim's normal mode with no sign of it.
@@ -193,6 +191,9 @@ type Session struct {
 	// Live is what the agent's status file says, where it keeps one: Working,
 	// Blocked or Idle. Unknown means that it says nothing.
 	Live State
+	// Guessed means that only the times speak for it: another agent in the
+	// same folder, which has since exited, may have written it.
+	Guessed bool
 	// Version is the agent's version, where finding the session revealed it.
 	Version string
 }

@@ -79,7 +79,7 @@ func TestPermits(t *testing.T) {
 		{"opencode --auto", "", map[string]string{"opencode.json": `{"permission":{"bash":"ask"}}`}, both},
 	} {
 		a, p := process(t, c.line, c.files)
-		if got := a.Permits(p, c.mode); got.Commands != c.want.Commands || got.Files != c.want.Files || got.Assumed && c.mode != "" {
+		if got := a.Permits(p, c.mode); got != c.want {
 			t.Errorf("%s in mode %q with %v: got %+v", c.line, c.mode, c.files, got)
 		}
 	}

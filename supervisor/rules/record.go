@@ -47,6 +47,7 @@ const (
 	TaskTaken
 	AboutToCheck
 	TreeChanged // since the check passed
+	TreeUnread  // in the time that a pass has
 	Accepted
 	WorkFailed // the list or a job could not be written
 

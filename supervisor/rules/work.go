@@ -50,6 +50,8 @@ type Task struct {
 	Checks      int    `json:"checks,omitempty"`
 	Checking    bool   `json:"checking,omitempty"`
 	CheckedTurn string `json:"checked_turn,omitempty"`
+	// Unconfirmed is a check that passed, on a tree that must be read again before that counts.
+	Unconfirmed string `json:"unconfirmed,omitempty"`
 	SentBack    int    `json:"sent_back,omitempty"`
 	// Losses counts the checks in a row that gave no result, and LastLoss says why.
 	Losses   int    `json:"losses,omitempty"`
@@ -355,6 +357,9 @@ func (u *update) recordWork(plan Plan, outcome Outcome) {
 		task.Checking, task.CheckedTurn = true, plan.Turn
 	case TreeChanged:
 		task.lose("the working tree changed after each pass; if a program keeps writing there, have git ignore its files")
+	case TreeUnread:
+		task.Unconfirmed = task.JobID(CheckJob)
+		task.lose("the working tree is too large to confirm a pass in time; have git ignore what is no source")
 	case Accepted:
 		l.Work.Accepted, task.Unmended = task.ID == "", mask.Secrets(plan.Why)
 		u.logTask(plan.Report)

@@ -34,7 +34,6 @@ const skipPermissions = "--dangerously-skip-permissions"
 // Permits goes by the mode, and by the rules that name a whole tool.
 func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 	all := settingsOf(p)
-	named := mode != "" || all.last("permissions.defaultMode").Exists() || grammar().Has(options(p.Argv), "--permission-mode", skipPermissions)
 	if mode == "" {
 		mode = startMode(p, all)
 	}
@@ -46,7 +45,6 @@ func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 	return agent.Permits{
 		Commands: commands && mode != planMode && !covers(barred, "Bash") && !all.last("sandbox.enabled").Bool(),
 		Files:    files && mode != planMode && !covers(barred, "Write") && !covers(barred, "Edit"),
-		Assumed:  !named && len(barred) == 0,
 	}
 }
 

@@ -154,6 +154,7 @@ func (m Matcher) giveMoved(owners, moving []*claimant, s Session) bool {
 		castDoubt(unsure, s)
 		return len(unsure) > 0
 	}
+	s.Guessed = true
 	give(owners, s)
 	return true
 }

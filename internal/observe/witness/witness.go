@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/agent/failure"
@@ -19,6 +17,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
@@ -28,6 +27,8 @@ type Known struct {
 	Named agent.Name
 	// Process is the last agent that was seen there.
 	Process agent.Identity
+	// Session is the last session that it was seen to have.
+	Session agent.Session
 	// Wrapper is that process's Wrapper, once it has drawn an agent's screen.
 	Wrapper string
 	// Wraps means that the process is a script, and has had the agent running under it.
@@ -99,6 +100,7 @@ func (o Observer) behindScreen(pane terminal.Pane, known Known) View {
 	session, found := v.Agent.Locate(v.Process, func() []agent.Process { return o.census.rivals(v.Runner) })
 	if note, ok := panenote.Read(o.socket, pane.ID); ok && !note.At.Before(v.Started) {
 		v.Hooked = true
+		session.Guessed = session.Guessed && session.ID != note.SessionID
 		// The agent's status file is as exact as a hook, and cannot have been switched off since.
 		if session.Live == agent.Unknown && session.ID != note.SessionID {
 			if named, ok := v.noted(note); ok {
@@ -107,14 +109,17 @@ func (o Observer) behindScreen(pane terminal.Pane, known Known) View {
 		}
 	}
 	if found {
-		v.Session = session
-		record, err := readRecord(v.Agent, session)
-		v.Record, v.unread = record, err != nil // it is then one witness fewer
-		if facts, ok := panenote.ReadFacts(session.ID); ok && !facts.At.Before(v.Started) {
-			v.Facts = facts
-		}
+		v.readSession(session)
 	}
 	return v
+}
+
+func (v *View) readSession(session agent.Session) {
+	record, err := readRecord(v.Agent, session)
+	v.Session, v.Record, v.unread = session, record, err != nil // it is then one witness fewer
+	if facts, ok := panenote.ReadFacts(session.ID); ok && !facts.At.Before(v.Started) {
+		v.Facts = facts
+	}
 }
 
 // noted is the session that a hook named. One that lives in a database has only an id.
@@ -154,6 +159,7 @@ func (o Observer) weigh(v View, pane terminal.Pane, known Known) View {
 	default:
 		v.Screen = v.Agent.Read(pane.Screen(), o.now)
 		v.Reading = v.Screen
+		v.weighGuess(known, o.now)
 		v.weighRecords(o.now)
 		v.weighVim(known)
 		v.weighTerminal()

@@ -132,7 +132,7 @@ func TestAnUnreadableUpdateNamesTheVersion(t *testing.T) {
 	p := w.Watched()
 	p.Play(cue{Scene: fakeagent.Garbled})
 	w.pass(p, "unknown alert")
-	w.alerts("version 2.1.29")
+	w.alerts("version 2.1.358")
 	w.alerts("explain " + p.ID + " --save")
 
 	p.Play(cue{Scene: fakeagent.Idle, Draft: "x"})

@@ -125,6 +125,34 @@ func TestAPassCountsOnlyForTheTreeThatItRanOn(t *testing.T) {
 	w.each("lists", []string{w.list()}, "[ ]")
 }
 
+func TestAnOldPassIsConfirmedOnATreeThatIsSlowToRead(t *testing.T) {
+	for name, c := range map[string]struct{ edit, box, runs string }{
+		"changed":   {"touch bad", "[ ]", "xx"},
+		"unchanged": {"true", "[x]", "x"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkWorld(t, "- [ ] Make one\n")
+			gate, runs := filepath.Join(w.Home, "gate"), filepath.Join(w.Home, "runs")
+			p := w.Watched("--tasks", "TONIGHT.md", "--check", "until [ -e "+gate+" ]; do sleep 0.05; done; printf x >>"+runs+"; "+noBadFile)
+			p.Play(cue{Turns: []turn{{Run: "touch one", Reply: saysDone}, {Reply: "I am stuck."}}})
+			w.passUntil("the check", func() bool { return w.Pass()[p.ID].Check.Running })
+			w.write(gate, "")
+			testenv.Eventually(t, "the check to pass", func() bool { return w.Pass()[p.ID].Row == "passed" })
+			w.sh(c.edit)
+			w.skip(time.Minute)
+
+			// This git's first answer comes too late for a pass.
+			w.sh(`printf '#!/bin/sh\nmkdir "$HOME/asked" && sleep 8\nexec %s "$@"\n' "$(command -v git)" >"$HOME/git" && chmod +x "$HOME/git"`)
+			w.Env = append(w.Env, "PATH="+w.Home+":"+os.Getenv("PATH"))
+			w.passUntil("a verdict", func() bool { return w.label(p.ID) == "" || len(p.Messages()) > 1 })
+			w.each("lists", []string{w.list()}, c.box)
+			if got := w.sh(`test -d "$HOME/asked" && cat ` + runs); got != c.runs {
+				t.Errorf("the check's runs left %q, want %q", got, c.runs)
+			}
+		})
+	}
+}
+
 func TestAnAgentsOffIsOnlyAClaimUnderACheck(t *testing.T) {
 	w := newWorkWorld(t, "")
 	p := w.Watched("--check", noBadFile)

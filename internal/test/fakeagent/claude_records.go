@@ -61,7 +61,8 @@ type block struct {
 	Failed  bool            `json:"is_error,omitempty"`
 }
 
-const version = "2.1.29"
+// version is one that starts in the auto mode.
+const version = "2.1.358"
 
 // openTranscript writes under CLAUDE_CONFIG_DIR, and never to a real ~/.claude.
 func openTranscript(wanted bool) *transcript {

@@ -108,7 +108,7 @@ func (n *night) nudgeIntoADialog() {
 	if !n.unhurried {
 		n.hurry()
 	}
-	c := n.next("[practice-watch] You have been idle", "nudge 1 of 12")
+	c := n.next("(nudge 1 of 12)")
 	n.watcher("on", n.pane, "--keep=false")
 	n.hurry()
 
