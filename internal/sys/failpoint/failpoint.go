@@ -16,6 +16,7 @@ const (
 	AfterTake     Point = "after-take"
 	BeforeCheck   Point = "before-check"
 	BeforeTick    Point = "before-tick"
+	BeforeBox     Point = "before-box"
 	AfterTick     Point = "after-tick"
 	BeforeAnswer  Point = "before-answer"
 	BeforeLaunch  Point = "before-launch"

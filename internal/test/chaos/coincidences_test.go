@@ -23,6 +23,32 @@ func TestCoincidences(t *testing.T) {
 		traits traits
 		play   func(*world, *line)
 	}{
+		"a tree is spoiled and mended between its check and the tick": {traits{list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.BeforeTick, kill)
+			spoils.play(w, l)
+			w.setSpoiled(l, false)
+		}},
+		"a tree is spoiled after its task was accepted, and before the box is ticked": {traits{list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.BeforeBox, kill)
+			spoils.play(w, l)
+		}},
+		"an agent exits with a task, and its pane stays open": {traits{list: "shop", shell: true}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.exit(l, 0)
+			w.pass(time.Minute)
+			w.pass(time.Minute)
+			w.watch(w.open(l.traits))
+			w.pass(time.Minute)
+		}},
+		"a pane is narrowed while its agent waits to continue": {traits{fallback: true}, func(w *world, l *line) {
+			continuing.play(w, l)
+			shrinks.play(w, l)
+			for range 3 {
+				w.pass(5 * time.Minute)
+			}
+		}},
 		"a dialog covers a swallowed Enter": {traits{doorbell: true}, func(w *world, l *line) {
 			w.cue(l, cue{Swallow: 1})
 			w.mail(l)

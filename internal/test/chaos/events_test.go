@@ -173,6 +173,8 @@ type card struct {
 	count int
 	// when, if it is set, keeps the card in the hand until it is true.
 	when func(*world) bool
+	// needs, if it is set, brings about what the card fits, once the deck has run out.
+	needs *event
 }
 
 func (c card) String() string {
@@ -184,7 +186,7 @@ func (c card) String() string {
 
 var (
 	launchPoints = []failpoint.Point{failpoint.BeforeLaunch, failpoint.AfterLaunch, failpoint.BeforeSwap}
-	taskPoints   = []failpoint.Point{failpoint.AfterTake, failpoint.BeforeCheck, failpoint.BeforeTick, failpoint.AfterTick}
+	taskPoints   = []failpoint.Point{failpoint.AfterTake, failpoint.BeforeCheck, failpoint.BeforeTick, failpoint.BeforeBox, failpoint.AfterTick}
 )
 
 func deck() []card {
@@ -245,7 +247,10 @@ func deck() []card {
 		return event{name, asking, func(w *world, l *line) { w.answer(l, said) }}
 	}
 	add(20, event{"dialog that orders can answer", both(resting, ordered), dialog.play})
-	add(8, question.on(both(resting, ordered)), owner("the owner says yes", consented), owner("the owner says no", refused), spoils, spends)
+	add(8, question.on(both(resting, ordered)), spoils, spends)
+	cards = append(cards,
+		card{event: owner("the owner says yes", consented), count: 8, needs: &dialog},
+		card{event: owner("the owner says no", refused), count: 8, needs: &dialog})
 	add(5, longLimit, continuing, blocks, turns("early stop", listed, fakeagent.Turn{Reply: "I have stopped for now."}),
 		event{"own box ticked", both(resting, listed), (*world).tickByHand},
 		event{"yes to a dialog that is over", func(l *line, s *state) bool { return l.hooked && resting(l, s) }, (*world).answerLate})

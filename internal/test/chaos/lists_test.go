@@ -124,6 +124,13 @@ func (w *world) topUpLists() {
 	}
 }
 
+// noteAccepting marks the moment at which a check must hold. A kill can put the tick off to a later pass.
+func (w *world) noteAccepting(pane string) {
+	if l := w.lineIn(pane); l != nil {
+		l.add(step{deed: accepting})
+	}
+}
+
 // noteTicks reads each list after a pass.
 func (w *world) noteTicks() {
 	for name, li := range w.lists {

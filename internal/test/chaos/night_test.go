@@ -92,6 +92,9 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 		hand, cards = append(hand, cards[:dealt]...), cards[dealt:]
 		// A card that fits no line yet stays in the hand.
 		hand = slices.DeleteFunc(hand, func(c card) bool {
+			if dealt == 0 && c.needs != nil {
+				w.deal(card{event: *c.needs}, dice, func() {})
+			}
 			return w.deal(c, dice, func() { tally[c.String()]++; played++ })
 		})
 		if dealt == 0 {
@@ -99,6 +102,9 @@ func (w *world) night(seed uint64, panes int, cards []card) (played int) {
 		}
 		w.pass(time.Duration(4+dice.IntN(22)) * time.Minute)
 		w.mendSome(dice)
+	}
+	if len(hand) > 0 {
+		w.t.Log("these cards fitted no line:", hand)
 	}
 	v := w.dawn()
 	judged = true

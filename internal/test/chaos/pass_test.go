@@ -144,6 +144,9 @@ func (w *world) spring(a arrival) {
 	if a.point == failpoint.BeforeAlerts && !w.current().blind {
 		w.continueServer()
 	}
+	if a.point == failpoint.BeforeTick {
+		w.noteAccepting(a.pane)
+	}
 	if p := w.current(); p.killed || p.blind || p.cut {
 		return
 	}

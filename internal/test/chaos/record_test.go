@@ -106,7 +106,8 @@ const (
 	refused      deed = "the owner says no"  // likewise
 	spoiled      deed = "the tree fails its check"
 	mended       deed = "the tree passes its check"
-	checked      deed = "the check ran"      // Entry.Text is the list as it stood, and Entry.Detail the verdict
+	checked      deed = "the check ran" // Entry.Text is the list as it stood, and Entry.Detail the verdict
+	accepting    deed = "the watcher is about to accept the task"
 	tickedByHand deed = "box ticked by hand" // of the task in Entry.Text
 	ticked       deed = "box found ticked"   // likewise
 	lastTasks    deed = "no more tasks are added"

@@ -157,7 +157,7 @@ func (s *state) take(r *record, st *step) {
 		}
 	case lastTasks:
 		s.listEnds = true
-	case tickedByHand:
+	case tickedByHand, accepting:
 	case barred, unbarred:
 		s.barred = st.deed == barred
 		s.stirs++

@@ -17,7 +17,9 @@ type stint struct {
 	began, ended int
 	endedInPass  bool
 	// proved means that the check has passed, and stale that the work has gone on since.
-	proved, stale        bool
+	proved, stale bool
+	// accepted means that the proof stood, on an unspoiled tree, when the watcher last set about accepting it.
+	accepted             bool
 	tickedByHand, ticked bool
 	// dropped means that the line lost its pane or its ledger, with the task in hand or a notice still owed.
 	dropped bool
@@ -30,7 +32,15 @@ func (s *stint) end(h *hearing, st *step) {
 }
 
 // voidProof spares a box that an agent ticked, which does not show whether its task has been accepted since.
-func (s *stint) voidProof() { s.proved = s.proved && (!s.stale || s.ticked || s.tickedByHand) }
+func (s *stint) voidProof() {
+	s.proved = s.proved && (!s.stale || s.accepted || s.ticked || s.tickedByHand)
+}
+
+// letGo reports whether the task was free for a later stint.
+func (s *stint) letGo(later *stint) bool {
+	agentEnded := len(s.hearing.raised(duty{alert: endedAlert}, s.began, later.began)) > 0
+	return agentEnded || s.dropped && s.until.Before(later.from) || s.setAside()
+}
 
 func (s *stint) setAside() bool {
 	return len(s.hearing.raised(duty{alert: `set aside task \d+, "\S+ ` + s.task}, s.began, len(s.hearing.record.passes))) > 0
@@ -53,7 +63,10 @@ func (h *hearing) followTask(st *step) {
 		if inTime && st.Detail == "passed" {
 			now.proved, now.stale = true, false
 		}
-	case st.deed == spoiled, st.What == fakeagent.Submitted, st.What == fakeagent.Prompted:
+	case st.deed == accepting:
+		now.accepted = now.proved && !now.stale && !h.spoiled
+		now.voidProof()
+	case st.What == fakeagent.Submitted, st.What == fakeagent.Prompted:
 		// A tick is seen only at the end of a pass, which may have gone on to send a message.
 		now.stale = true
 		if !h.inPass {
@@ -63,7 +76,9 @@ func (h *hearing) followTask(st *step) {
 		now.tickedByHand = true
 	case st.deed == ticked:
 		for _, s := range h.stints[max(0, len(h.stints)-2):] {
-			s.ticked = s.ticked || s.task == st.Text && (s.until.IsZero() || s.ended == h.number && s.endedInPass)
+			if s.task == st.Text && (s.until.IsZero() || s.ended == h.number && s.endedInPass) {
+				s.ticked, s.proved = true, s.proved && (s.accepted || !h.spoiled)
+			}
 		}
 	case st.deed == closed, st.deed == wrecked:
 		now.end(h, st)
@@ -84,7 +99,7 @@ func (v *verdict) checkTasks(r *record, stints []*stint) {
 	byTask := map[string][]*stint{}
 	for _, s := range stints {
 		for _, earlier := range byTask[s.task] {
-			if letGo := earlier.dropped && earlier.until.Before(s.from) || earlier.setAside(); earlier.ticked && earlier.proved || !letGo {
+			if earlier.ticked && earlier.proved || !earlier.letGo(s) {
 				s.hearing.charge(noTaskTwice, s.began, "%s was given to %s in pass %d", s.task, earlier.hearing.line.name, earlier.began)
 			}
 		}

@@ -106,7 +106,8 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 		rows = []string{fmt.Sprintf("\x1b[38;5;174m%c Rehearsing…\x1b[0m %s", []rune("✢✳✶✻")[time.Now().Unix()%4], grey(fmt.Sprintf("(%ds · esc to interrupt)", time.Now().Second()))), ""}
 	case Continuing:
 		at := clockTime(a.wall.ResetsAt)
-		notice = []string{"  ⚠ Usage limit reached · limit resets " + at, grey("    Continuing automatically at " + at + " · esc to cancel")}
+		notice = noticeRows("  ⚠ ", "Usage limit reached · limit resets "+at, width)
+		notice = append(notice, noticeRows("    ", "Continuing automatically at "+at+" · Esc to cancel", width)...)
 	case Bang:
 		mark, footer = "!", "! for bash mode"
 	case Vim:
@@ -120,4 +121,13 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 	}
 	rows = append(append(rows, top), box...)
 	return slices.Concat(rows, []string{rule}, notice, []string{grey("  " + footer)}), len(rows) - 1, ansi.StringWidth(box[len(box)-1])
+}
+
+// noticeRows wraps a notice under the box, with every row indented past its mark.
+func noticeRows(mark, text string, width int) []string {
+	rows := strings.Split(ansi.Wrap(text, width-6, ""), "\n")
+	for i := range rows {
+		rows[i], mark = mark+grey(rows[i]), "    "
+	}
+	return rows
 }

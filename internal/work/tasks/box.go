@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
@@ -28,6 +30,7 @@ func (l *list) writeBoxes() error {
 			if !r.BoxDue {
 				continue
 			}
+			failpoint.Reach(failpoint.BeforeBox, "")
 			if err := writeBox(l.path, seen, r.box, tick); err != nil {
 				return fmt.Errorf("the box of %q cannot be written: %w", r.Text.Title, err)
 			}
