@@ -45,6 +45,7 @@ func TestDoctorFollowsANight(t *testing.T) {
 	diagnose(t, n, 0, "ok socket: "+n.Socket, "warn panes: nothing is watched", "ok alerts: command")
 
 	asks, free := n.Watched(), n.Launch("--dangerously-skip-permissions")
+	asks.Play(fakeagent.Cue{Mode: "default"})
 	free.Play(fakeagent.Cue{Scene: fakeagent.Dialog, Text: "make"})
 	n.Run("on", free.ID, "--agent", "claude")
 	snapshot := func() (all []string) {
@@ -84,6 +85,7 @@ func TestDoctorSaysWhatThePhoneAndARebootWouldLack(t *testing.T) {
 	n.Set("WATCH_PHONE=" + phones.NewTelegram(t).Setting())
 	n.Do("set-environment", "-g", "ANTHROPIC_API_KEY", key)
 	p := n.Watched("--revive")
+	p.Play(fakeagent.Cue{Mode: "default"})
 	n.Pass("--apply")
 	p.Rest()
 	out := diagnose(t, n, 0, "warn reboot: without ANTHROPIC_API_KEY", "warn phone: deny but not allow in "+p.ID, "warn permissions: will ask")

@@ -172,6 +172,8 @@ type Process struct {
 	Workers []int
 	Argv    []string
 	Dir     string
+	// Root is where the machine's own settings for the agent are, or "" behind a wrapper.
+	Root string
 	// WorkerDir is the working directory of the last of the Workers, or "".
 	WorkerDir string
 	Started   time.Time

@@ -152,7 +152,7 @@ func TestPermissionModeOnScreen(t *testing.T) {
 		{"gemini/idle-reply.txt", geminis, "YOLO Ctrl+Y", "yolo"},
 		{"gemini/idle-reply.txt", geminis, "plan Shift+Tab to manual", "plan"},
 		{"gemini/idle-reply.txt", geminis, "Using: 1 file    accepting edits (shift + tab to toggle)", "auto_edit"},
-		{"gemini/idle-reply.txt", geminis, "@ select file  Ctrl+Y YOLO mode", ""},
+		{"gemini/idle-reply.txt", geminis, "@ select file  Ctrl+Y YOLO mode", "default"},
 		{"opencode/idle-real-done.ansi", "Build", "Build", "build"},
 		{"opencode/idle-real-done.ansi", "Build", "Plan", "plan"},
 		{"opencode/idle-real-done.ansi", "Build", "Planner", ""},

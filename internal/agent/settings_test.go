@@ -25,7 +25,7 @@ func process(t *testing.T, line string, files map[string]string) (agent.Agent, a
 			t.Fatal(err)
 		}
 	}
-	return agents[filepath.Base(argv[0])], agent.Process{Argv: argv, Dir: home, Env: func(key string) string { return env[key] }}
+	return agents[filepath.Base(argv[0])], agent.Process{Argv: argv, Dir: home, Root: home, Env: func(key string) string { return env[key] }}
 }
 
 func TestFolder(t *testing.T) {
@@ -64,10 +64,14 @@ func TestPermits(t *testing.T) {
 		{"claude --allowedTools Bash,Write", "plan", nil, none},
 		{"claude", "auto", map[string]string{".claude/settings.json": `{"permissions":{"ask":["Bash"]}}`}, files},
 		{"claude", "auto", map[string]string{".claude/settings.json": `{"sandbox":{"enabled":true}}`}, files},
+		{"claude", "auto", map[string]string{"etc/claude-code/managed-settings.json": `{"permissions":{"ask":["Bash"]}}`}, files},
+		{"claude", "auto", map[string]string{"Library/Application Support/ClaudeCode/managed-settings.d/1.json": `{"sandbox":{"enabled":true}}`}, files},
+		{"claude --allowedTools Bash,Write", "default", map[string]string{"etc/claude-code/managed-settings.json": `{"allowManagedPermissionRulesOnly":true}`}, none},
 		{"codex", "", nil, files},
 		{"codex --yolo", "never", nil, both},
 		{"codex --yolo", "on-request", nil, none},
 		{"codex", "untrusted", nil, none},
+		{"codex --yolo", "never permissions=own", nil, none},
 		{"codex", "", map[string]string{".codex/config.toml": `sandbox_mode = "read-only"`}, none},
 		{"gemini", "", nil, none},
 		{"gemini -y", "", nil, both},
@@ -99,6 +103,8 @@ func TestASuccessorIsNoLessConfined(t *testing.T) {
 		{"codex -s danger-full-access -a never", "on-request", "codex --sandbox workspace-write --ask-for-approval on-request"},
 		{"codex -s read-only", "never danger-full-access", "codex -s read-only --ask-for-approval never"},
 		{"codex --full-auto", "on-request", "codex --full-auto"},
+		{"codex --yolo -m x", "never permissions=no+secrets", `codex -m x -c default_permissions="no secrets" --ask-for-approval never`},
+		{`codex -s workspace-write -c default_permissions="own"`, "permissions=own", `codex -c default_permissions="own"`},
 		{"gemini -w cart -y", "default", "gemini --approval-mode default"},
 		{"gemini", "yolo", "gemini"},
 		{"opencode --agent build", "plan", "opencode --agent plan"},

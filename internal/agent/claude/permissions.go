@@ -37,7 +37,7 @@ func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 	if mode == "" {
 		mode = startMode(p, all)
 	}
-	allowed := rules(p, all.list("permissions.allow"), "--allowedTools", "--allowed-tools")
+	allowed := allowRules(p, all)
 	barred := rules(p, slices.Concat(all.list("permissions.ask"), all.list("permissions.deny")), "--disallowedTools", "--disallowed-tools")
 	free := mode == autoMode || mode == bypassMode
 	commands := free || covers(allowed, "Bash")
@@ -53,11 +53,20 @@ func (Agent) Asks(p agent.Process) (asks bool, fix string) {
 	all := settingsOf(p)
 	mode := startMode(p, all)
 	sandboxed := all.last("sandbox.enabled").Bool() && all.last("sandbox.autoAllowBashIfSandboxed").Type != gjson.False
-	anyCommand := sandboxed || covers(rules(p, all.list("permissions.allow"), "--allowedTools", "--allowed-tools"), "Bash")
+	anyCommand := sandboxed || covers(allowRules(p, all), "Bash")
 	if mode == autoMode || mode == bypassMode || mode == dontAskMode || anyCommand && mode != planMode {
 		return false, ""
 	}
 	return true, "start it with --permission-mode auto, or allow its commands under permissions.allow in .claude/settings.json"
+}
+
+// allowRules are those in force. An administrator can rule out all but their own.
+func allowRules(p agent.Process, all settings) []string {
+	managed := settings(slices.DeleteFunc(slices.Clone(all), func(file settingsFile) bool { return !file.managed }))
+	if managed.last("allowManagedPermissionRulesOnly").Bool() {
+		return managed.list("permissions.allow")
+	}
+	return rules(p, all.list("permissions.allow"), "--allowedTools", "--allowed-tools")
 }
 
 // rules adds the tools that an option lists to those from the settings.

@@ -75,7 +75,7 @@ func isOn(value string) bool {
 
 type settingsFile struct {
 	gjson.Result
-	inProject bool
+	inProject, managed bool
 }
 
 // settings are the files that apply to a process, weakest first.
@@ -109,7 +109,7 @@ func settingsOf(p agent.Process) settings {
 	add := func(path string, inProject bool) {
 		// Claude Code itself goes on without a file that it cannot read.
 		if text, err := textfile.Read(path); err == nil && gjson.Valid(text) {
-			all = append(all, settingsFile{gjson.Parse(text), inProject})
+			all = append(all, settingsFile{Result: gjson.Parse(text), inProject: inProject})
 		}
 	}
 	for _, file := range []struct{ source, dir, name string }{
@@ -129,5 +129,24 @@ func settingsOf(p agent.Process) settings {
 	case given != "":
 		add(filepath.Join(p.Dir, given), false)
 	}
+	own := len(all)
+	for _, path := range managedFiles(p.Root) {
+		add(path, false)
+	}
+	for i := range all[own:] {
+		all[own+i].managed = true
+	}
 	return all
+}
+
+// managedFiles are those in which an administrator sets policy, on Linux and on macOS.
+func managedFiles(root string) (paths []string) {
+	if root == "" {
+		return nil
+	}
+	for _, dir := range []string{"etc/claude-code", "Library/Application Support/ClaudeCode"} {
+		dropIns, _ := filepath.Glob(filepath.Join(root, dir, "managed-settings.d", "*.json"))
+		paths = slices.Concat(paths, []string{filepath.Join(root, dir, "managed-settings.json")}, dropIns)
+	}
+	return paths
 }

@@ -92,7 +92,7 @@ func TestRecordedSandbox(t *testing.T) {
 		writes: workspaceWrite,
 		`"sandbox_policy":{"type":"external-sandbox"}`:                                                      "",
 		`"active_permission_profile":{"id":":read-only"}`:                                                   readOnly,
-		writes + `,"active_permission_profile":{"id":"no-secrets"}`:                                         "",
+		writes + `,"active_permission_profile":{"id":"no secrets"}`:                                         "permissions=no+secrets",
 		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"write"}]}}`: workspaceWrite,
 		writes + `,"permission_profile":{"file_system":{"entries":[{"access":"read"},{"access":"deny"}]}}`:  "",
 	} {

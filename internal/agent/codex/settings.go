@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -77,6 +78,8 @@ var (
 type policy struct {
 	approval, sandbox string
 	window            int
+	// permissions is a permission profile of the owner's own, which takes the sandbox's place.
+	permissions string
 }
 
 // policyOf takes each value from the options, or else the profile, or else the rest of the config.
@@ -106,13 +109,16 @@ func policyOf(p agent.Process) policy {
 	}
 	for _, layer := range layers {
 		word, _ := layer.Approval.(string)
-		set = policy{cmp.Or(set.approval, word), cmp.Or(set.sandbox, layer.Sandbox), cmp.Or(set.window, layer.Window)}
+		set = policy{approval: cmp.Or(set.approval, word), sandbox: cmp.Or(set.sandbox, layer.Sandbox), window: cmp.Or(set.window, layer.Window)}
 	}
 	if set.approval == "" && base.Projects[workDir(p)].Trust == "untrusted" {
 		set.approval = askAlways
 	}
 	return set
 }
+
+// ownProfile comes before the name of the owner's permission profile, in a mode.
+const ownProfile = "permissions="
 
 // readMode takes apart a mode: an approval policy, a sandbox, or both with a space
 // between. A hook has only "bypassPermissions", for a policy that never asks.
@@ -124,6 +130,8 @@ func readMode(mode string) policy {
 			set.sandbox = word
 		case slices.Contains(approvals, word):
 			set.approval = word
+		case strings.HasPrefix(word, ownProfile):
+			set.permissions, _ = url.QueryUnescape(strings.TrimPrefix(word, ownProfile)) // recordedSandbox escaped it
 		case word == "bypassPermissions":
 			set.approval = askNever
 		default:
@@ -133,11 +141,12 @@ func readMode(mode string) policy {
 	return set
 }
 
-// recordedSandbox is the sandbox in a rollout's settings. It is "" for a permission
-// profile of the owner's own, which a --sandbox option would replace with a wider one.
+// recordedSandbox is the sandbox or the owner's permission profile in a rollout's settings. It is
+// "" for a profile with no name that hides files, since a --sandbox option would show them again.
 func recordedSandbox(settings transcript.Object) string {
 	if profile := settings.Get("active_permission_profile").Get("id"); profile.Exists() {
-		return map[string]string{":read-only": readOnly, ":workspace": workspaceWrite, ":danger-full-access": noSandbox}[profile.Str]
+		builtIn := map[string]string{":read-only": readOnly, ":workspace": workspaceWrite, ":danger-full-access": noSandbox}
+		return cmp.Or(builtIn[profile.Str], ownProfile+url.QueryEscape(profile.Str))
 	}
 	hidesFiles := slices.ContainsFunc(settings.Get("permission_profile").Get("file_system.entries.#.access").Array(), func(access gjson.Result) bool {
 		return access.Str != "read" && access.Str != "write"
@@ -152,8 +161,8 @@ func recordedSandbox(settings transcript.Object) string {
 func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 	atStart, chosen := policyOf(p), readMode(mode)
 	approval, sandbox := cmp.Or(chosen.approval, atStart.approval), cmp.Or(chosen.sandbox, atStart.sandbox)
-	if chosen.sandbox == "" && atStart.approval == askNever && approval != askNever {
-		return agent.Permits{} // the owner has chosen a stricter preset, and it is not known which
+	if chosen.permissions != "" || chosen.sandbox == "" && atStart.approval == askNever && approval != askNever {
+		return agent.Permits{} // the owner has chosen a profile or a stricter preset, whose rules are not known
 	}
 	return agent.Permits{Commands: approval != askAlways && sandbox == noSandbox, Files: approval != askAlways && sandbox != readOnly}
 }
@@ -162,6 +171,9 @@ func (Agent) Permits(p agent.Process, mode string) agent.Permits {
 func (Agent) WithMode(argv []string, mode string) []string {
 	program, words := agent.SplitProgram(argv)
 	chosen := readMode(mode)
+	if chosen.permissions != "" {
+		return slices.Concat(program, withProfile(words, chosen))
+	}
 	free := grammar().Has(words, unconfined...)
 	// An owner who makes it ask again has left the preset that has no sandbox.
 	asked, _ := grammar().Value(words, "-a", "--ask-for-approval")
@@ -189,6 +201,19 @@ func (Agent) WithMode(argv []string, mode string) []string {
 		words = grammar().Replace(words, []string{"-a", "--ask-for-approval"}, "--ask-for-approval", chosen.approval)
 	}
 	return slices.Concat(program, words)
+}
+
+// withProfile chooses a permission profile, and takes out the options that would override it.
+func withProfile(words []string, chosen policy) []string {
+	words = grammar().Replace(words, slices.Concat(unconfined, automatic, []string{"-s", "--sandbox"}))
+	override := "default_permissions=" + strconv.Quote(chosen.permissions)
+	if given := grammar().Values(words, "-c", "--config"); len(given) == 0 || given[len(given)-1] != override {
+		words = grammar().Replace(words, nil, "-c", override)
+	}
+	if chosen.approval != "" {
+		words = grammar().Replace(words, []string{"-a", "--ask-for-approval"}, "--ask-for-approval", chosen.approval)
+	}
+	return words
 }
 
 // Asks is false for Codex's default, which runs commands in its sandbox and

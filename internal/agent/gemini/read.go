@@ -84,6 +84,9 @@ func readAroundBox(s screen.Screen, rows []string, box inputBox) ladder.Evidence
 		e.Doubt = "a tool with no heading in view may hold the keyboard"
 	}
 	readStatus(&e, above, len(said))
+	if e.PermissionMode == "" && box.mode == ordinary {
+		e.PermissionMode = unlabelledMode(rows[box.Top])
+	}
 	return e
 }
 

@@ -45,6 +45,14 @@ var modeLabels = wording.Meanings{
 	"accepting edits (": editsMode, "YOLO Ctrl+Y": yoloMode, "YOLO mode (": yoloMode,
 }
 
+// unlabelledMode goes by the box's mark. Without YOLO's star it is the strictest that the agent may be working in.
+func unlabelledMode(firstRow string) string {
+	if strings.HasPrefix(strings.TrimLeft(firstRow, "│ "), "*") {
+		return yoloMode
+	}
+	return manualMode
+}
+
 // readMode also takes the spelling that the hooks use.
 func readMode(mode string) string {
 	switch mode {

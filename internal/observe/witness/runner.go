@@ -95,7 +95,7 @@ func newRunner(p proc.Info, a agent.Agent) Runner {
 	}}
 	r.Dir = proc.Dir(p.PID)
 	if a != nil && a.Runs(p.Argv) {
-		r.Workers = workers(p.PID, a)
+		r.Workers, r.Root = workers(p.PID, a), "/"
 	}
 	if n := len(r.Workers); n > 0 {
 		r.WorkerDir = proc.Dir(r.Workers[n-1])
