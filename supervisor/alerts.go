@@ -78,10 +78,10 @@ func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 		what := fmt.Sprintf("nothing has been watched for %.0f min: %v", silence.Minutes(), s.err)
 		alerts = append(alerts, stamped(alert.Alert{Code: "tmux-silent", What: what, Do: "look at tmux"}, now))
 	}
+	advice := s.lossAdvice()
 	for _, name := range s.gone {
 		alerts = append(alerts, stamped(alert.Alert{
-			Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(),
-			Do: s.lossAdvice(),
+			Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(), Do: advice,
 		}, now))
 		if s.lost() {
 			break // one alert names them all

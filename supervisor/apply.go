@@ -22,7 +22,8 @@ func (j *job) carryOut(ctx context.Context) error {
 	j.awaitRequest(ctx)
 	for range mostSteps {
 		err := j.apply(ctx)
-		if outrun := errors.Is(err, tasks.ErrNotFree); !outrun && (err != nil || !j.plan.Step.ClearsTheWay()) {
+		takenByAnother := errors.Is(err, tasks.ErrNotFree)
+		if !takenByAnother && (err != nil || !j.plan.Step.ClearsTheWay()) {
 			return err
 		}
 		if err == nil {

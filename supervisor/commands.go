@@ -68,7 +68,8 @@ func (w *Watcher) Hold(ctx context.Context, pane string) (byAgent bool, err erro
 func (w *Watcher) Release(ctx context.Context, pane string) (claimed bool, err error) {
 	caller := w.caller(ctx, pane)
 	// No agent with a list is told to run `off`, so with somebody at its keys that is the owner's.
-	if owners := caller.attended && caller.hasList; caller.is(pane) && !owners {
+	byOwner := caller.attended && caller.hasList
+	if caller.is(pane) && !byOwner {
 		err := w.with(ctx, pane, "", func(j *job) error {
 			if _, retired := j.retiredNote(); retired {
 				return nil // its word is not about the work any more

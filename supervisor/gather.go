@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
@@ -30,17 +32,20 @@ func (j *job) known() witness.Known {
 }
 
 // observe turns what the witnesses saw into the plain facts that the rules read.
-func (j *job) observe(v witness.View) {
+func (j *job) observe(v witness.View) { j.observeAmong(v, requests.All()) }
+
+// observeAmong is given the open requests of every pane, which a pass asks for once.
+func (j *job) observeAmong(v witness.View, open []requests.Request) {
 	j.view = v
 	j.seen = rules.Observation{
 		Reading: v.Reading, Turn: v.Turn, Hooked: v.Hooked, Agent: j.agentProcess(), Traces: j.traces(), Record: transcriptOf(v),
 		Pane: rules.Pane{
-			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.VisitorLeft(),
+			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.WaitForAnyTypist(),
 			Dead: v.Pane.Dead, ExitStatus: v.Pane.ExitStatus, Signal: v.Pane.Signal,
 		},
-		NewID: strings.ToLower(rand.Text()[:10]), LastPass: LastPass(),
+		NewID: strings.ToLower(rand.Text()[:10]), LastPass: LastPass(), Slept: clock.Slept(),
 	}
-	j.hearHooks()
+	j.hearHooks(open)
 }
 
 func transcriptOf(v witness.View) rules.Transcript {
@@ -58,7 +63,7 @@ func transcriptOf(v witness.View) rules.Transcript {
 }
 
 // hearHooks adds what the agent's hooks have left for the watcher.
-func (j *job) hearHooks() {
+func (j *job) hearHooks(open []requests.Request) {
 	v, l, seen := j.view, j.ledger, &j.seen
 	if facts := v.Facts; !facts.Stopped.Before(v.Record.At) {
 		seen.Driven = seen.Driven || facts.Delegating || facts.WakeUps > 0 && facts.NextWakeUp.IsZero()
@@ -70,8 +75,10 @@ func (j *job) hearHooks() {
 		seen.WindDownHint = panenote.WindDown.Progress(v.Session.ID)
 	}
 	// An older request may be one that a person has answered at the keyboard, which its hook is not told.
-	if pending := requests.Pending(j.server.Socket, v.Pane.ID, v.Session.ID); len(pending) > 0 {
-		seen.Request = &pending[len(pending)-1]
+	for _, request := range open {
+		if request.In(j.server.Socket, v.Pane.ID, v.Session.ID) {
+			seen.Request = &request
+		}
 	}
 }
 
@@ -180,7 +187,7 @@ func (j *job) readProject() *rules.Project {
 // repliedSince goes by the transcript. With none, a turn that follows a person's keys is their reply.
 func (j *job) repliedSince(t time.Time) bool {
 	if v := j.view; !v.Record.Known() {
-		return v.State == agent.Working && j.ledger.Turn.Since.After(t) && v.VisitorLeft() > 0
+		return v.State == agent.Working && j.ledger.Turn.Since.After(t) && v.WaitForAnyTypist() > 0
 	}
 	replied, _ := j.view.Since(t, isPersonsPrompt)
 	return replied

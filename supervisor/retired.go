@@ -81,12 +81,12 @@ func (panes retiredPanes) judge(observer witness.Observer, snap terminal.Snapsho
 func (r *retiredPane) judge(observer witness.Observer, pane terminal.Pane, now time.Time) {
 	defer func() { _ = recover() }() // no pane's data may stop a pass; its note is then dropped
 	v := observer.Observe(pane, witness.Known{Named: r.note.Named, Process: r.note.Process})
-	r.alert, r.keep = r.note.Judge(afterlife(v, r.note, modified(r.path)), now)
+	r.alert, r.keep = r.note.Judge(sinceRetirement(v, r.note, modified(r.path)), now)
 	r.dir = v.Dir
 }
 
-// afterlife is also given the time of retirement on tmux's clock.
-func afterlife(v witness.View, note rules.Retired, atForTmux time.Time) rules.Afterlife {
+// sinceRetirement is also given the time of retirement on tmux's clock.
+func sinceRetirement(v witness.View, note rules.Retired, atForTmux time.Time) rules.SinceRetirement {
 	// Once a successor has ended, its record can pass for this pane's, if both were written by one shared server.
 	if note.SessionID != "" && v.Session.ID != note.SessionID {
 		v.Record, v.State = witness.Record{}, v.Screen.State
@@ -94,7 +94,7 @@ func afterlife(v witness.View, note rules.Retired, atForTmux time.Time) rules.Af
 	worked, recorded := v.Since(note.At.Add(rules.RetiredGrace), isToolCall)
 	// A turn that begins later is new work, even before its first tool call.
 	begun, _ := v.Since(note.At, func(e agent.Event) bool { return e.Kind == agent.Prompt })
-	return rules.Afterlife{
+	return rules.SinceRetirement{
 		Same: v.Agent != nil && v.ID == note.Process, Attended: !v.Pane.LastKey().Before(atForTmux.Truncate(time.Second)),
 		Worked: worked || begun || !recorded && v.State == agent.Working, Recorded: recorded,
 	}

@@ -17,7 +17,7 @@ func TestOnlyARetiredPanesOwnSessionCountsAsItsWork(t *testing.T) {
 	v.Record.Last.Kind = agent.ToolCall
 	at := time.Date(2027, 1, 2, 7, 0, 0, 0, time.UTC)
 	for session, want := range map[string]bool{"found": true, "": true, "another": false} {
-		if got := afterlife(v, rules.Retired{At: at, SessionID: session}, at); got.Worked != want {
+		if got := sinceRetirement(v, rules.Retired{At: at, SessionID: session}, at); got.Worked != want {
 			t.Errorf("retired on the session %q: %+v", session, got)
 		}
 	}

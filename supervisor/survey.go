@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
+
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
@@ -84,8 +86,9 @@ func (w *Watcher) survey(ctx context.Context, server terminal.Server, now time.T
 	}
 	observer := witness.At(server.Socket, now)
 	s.retired = retired.judge(observer, snap, now)
+	open := requests.All()
 	eachJob(s.jobs, runtime.GOMAXPROCS(0), func(j *job) {
-		j.observe(observer.Observe(j.pane(), j.known()))
+		j.observeAmong(observer.Observe(j.pane(), j.known()), open)
 		j.consider()
 	})
 	return s

@@ -59,7 +59,7 @@ func hookScript(name, fields string) string {
 func (p *hookPane) pending(count int) (pending []requests.Request) {
 	p.t.Helper()
 	testenv.Eventually(p.t, fmt.Sprint(count, " pending requests"), func() bool {
-		pending = requests.Pending(p.tmux.Socket, p.id, "")
+		pending = slices.DeleteFunc(requests.All(), func(r requests.Request) bool { return !r.In(p.tmux.Socket, p.id, "") })
 		return len(pending) == count
 	})
 	return pending

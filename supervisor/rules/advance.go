@@ -35,6 +35,7 @@ func Advance(ledger Ledger, seen Observation, policy Policy, now time.Time) (Led
 	u.trackLabel()
 	u.trackDelivery()
 	u.trackTurn()
+	u.trackSleep()
 	u.trackLimit()
 	u.trackHandover(policy)
 	u.trackAnswers()
@@ -248,6 +249,18 @@ func (u *update) trackTurn() {
 	}
 	if seen.State.Typable() {
 		turn.IsOurs = false
+	}
+}
+
+// trackSleep gives a turn its whole time again once the machine has slept, since it could not move meanwhile.
+func (u *update) trackSleep() {
+	l := &u.ledger
+	if (u.seen.Slept - l.Agent.Slept).Abs() < time.Minute {
+		return
+	}
+	l.Agent.Slept = u.seen.Slept
+	if l.Turn.State == agent.Working {
+		l.Turn.Moved = u.now
 	}
 }
 

@@ -34,6 +34,22 @@ func TestWhatALookChanges(t *testing.T) {
 			},
 			func(l Ledger) bool { return l.Turn.Since.Equal(midnight) && l.Turn.Moved.Equal(now) },
 		},
+		"a turn has not stalled while the machine slept": {
+			func(f *facts) {
+				f.seen.State, f.seen.Slept = agent.Working, 5*time.Hour
+				f.ledger, _ = Advance(f.ledger, f.seen, Policy{}, midnight)
+				f.seen.Slept += 55 * minute
+			},
+			func(l Ledger) bool { return l.Turn.Moved.Equal(now) },
+		},
+		"but it has if the machine slept before it": {
+			func(f *facts) {
+				f.seen.State, f.seen.Slept = agent.Working, 5*time.Hour
+				f.ledger, _ = Advance(f.ledger, f.seen, Policy{}, midnight)
+				f.seen.Slept += time.Microsecond
+			},
+			func(l Ledger) bool { return l.Turn.Moved.Equal(midnight) },
+		},
 		"a clock that went back delays nothing for long": {
 			func(f *facts) {
 				later := now.Add(100 * time.Hour)

@@ -102,11 +102,7 @@ func (d decision) question(why string) string {
 // closingWords is the end of a reply, masked, on one line.
 func closingWords(reply string) string {
 	const most = 300
-	words := []rune(strings.Join(strings.Fields(mask.Secrets(message.WithoutAnswer(reply))), " "))
-	if len(words) > most {
-		return "…" + string(words[len(words)-most:])
-	}
-	return string(words)
+	return strings.Join(strings.Fields(mask.End(message.WithoutAnswer(reply), most)), " ")
 }
 
 func (d decision) doneAlert() Alert {

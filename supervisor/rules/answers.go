@@ -115,10 +115,7 @@ func (g Dialog) summary() string {
 			options += fmt.Sprintf(" %d. %.40s", i+1, choice)
 		}
 	}
-	if runes := []rune(g.Text); len(runes) > most {
-		return string(runes[:most]) + "…" + options
-	}
-	return g.Text + options
+	return mask.Start(g.Text, most) + options
 }
 
 func (g Dialog) verdicts() string {

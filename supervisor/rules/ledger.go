@@ -69,7 +69,9 @@ type Watch struct {
 
 // Agent is the program in the pane, and its crashes.
 type Agent struct {
-	Process AgentProcess `json:"tenant,omitzero"`
+	// Slept is how long its machine had been asleep in all, at the last look.
+	Slept   time.Duration `json:"slept,omitempty"`
+	Process AgentProcess  `json:"tenant,omitzero"`
 	// Vim is a process that has shown vim's insert mode since the last `on`.
 	Vim      agent.Identity `json:"vim,omitzero"`
 	Revivals []time.Time    `json:"revivals,omitempty"`

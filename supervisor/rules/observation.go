@@ -44,6 +44,8 @@ type Observation struct {
 	NewID string
 	// LastPass is when the last applied pass ended.
 	LastPass time.Time
+	// Slept is how long the machine has been asleep since it started.
+	Slept time.Duration
 }
 
 // Pane is what tmux says.

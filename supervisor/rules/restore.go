@@ -92,8 +92,8 @@ type Retired struct {
 // RetiredGrace lets a session that has handed over end its turn.
 const RetiredGrace = 10 * time.Second
 
-// Afterlife is what a retired pane has done since.
-type Afterlife struct {
+// SinceRetirement is what a retired pane has done since.
+type SinceRetirement struct {
 	// Same means that its agent still runs there, and Attended that a person has typed there.
 	Same, Attended bool
 	// Worked means that its transcript has a tool call after RetiredGrace or, with no transcript, that it is working.
@@ -101,7 +101,7 @@ type Afterlife struct {
 }
 
 // Judge says whether a retired session works again, and whether it need still be looked at.
-func (r Retired) Judge(since Afterlife, now time.Time) (alert *Alert, keep bool) {
+func (r Retired) Judge(since SinceRetirement, now time.Time) (alert *Alert, keep bool) {
 	age := now.Sub(r.At)
 	switch {
 	case !since.Same || age > night:

@@ -106,11 +106,7 @@ func (d decision) task() Task {
 
 func shortTitle(title string) string {
 	const most = 200
-	runes := []rune(mask.Secrets(title))
-	if len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return string(runes)
+	return mask.Start(title, most)
 }
 
 // TaskMessage words the task in hand. It is nil if there is none.

@@ -31,13 +31,7 @@ func All() []Request {
 	return found
 }
 
-// Pending lists the requests that wait in a pane, oldest first. sessionID may be
-// empty if the pane's session is not known.
-func Pending(socket, pane, sessionID string) []Request {
-	return slices.DeleteFunc(All(), func(r Request) bool { return !r.In(socket, pane, sessionID) })
-}
-
-// In reports whether the request belongs to a pane that holds the given session.
+// In reports whether the request belongs to a pane that holds the given session, which may be unknown.
 func (r Request) In(socket, pane, sessionID string) bool {
 	if r.Pane == "" {
 		return sessionID != "" && r.SessionID == sessionID

@@ -88,8 +88,10 @@ func TestARequestIsListedForItsOwnPaneOnly(t *testing.T) {
 		{"/tmux", "%2", "shared", []string{paneless.ID}},
 	} {
 		var got []string
-		for _, request := range Pending(c.socket, c.pane, c.session) {
-			got = append(got, request.ID)
+		for _, request := range All() {
+			if request.In(c.socket, c.pane, c.session) {
+				got = append(got, request.ID)
+			}
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%v: got %v", c, got)

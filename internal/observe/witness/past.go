@@ -79,8 +79,7 @@ func (v View) PendingCommand() string {
 // LastWordsSaid is the end of the agent's newest reply, in whatever turn.
 func (v View) LastWordsSaid() string {
 	const most = 2000
-	words := []rune(mask.Secrets(v.newest(func(e agent.Event) bool { return e.Kind == agent.Reply }).Text))
-	return string(words[max(0, len(words)-most):])
+	return mask.End(v.newest(func(e agent.Event) bool { return e.Kind == agent.Reply }).Text, most)
 }
 
 // WakesAt is when the agent has arranged to start its next turn by itself, or zero.

@@ -275,12 +275,12 @@ func (v *View) weighTerminal() {
 	}
 }
 
-// TypistLeft is how long to go on waiting for a person who typed in the pane, and still looks at it.
-func (v View) TypistLeft() time.Duration { return minuteAfter(v.Pane.TypedAt) }
+// WaitForTypist is how long to go on waiting for a person who typed in the pane, and still looks at it.
+func (v View) WaitForTypist() time.Duration { return minuteAfter(v.Pane.TypedAt) }
 
-// VisitorLeft is the same for a person who may have moved on. It cannot tell their
+// WaitForAnyTypist is the same for a person who may have moved on. It cannot tell their
 // keys from a paste of ours, so it only keeps a message from being begun.
-func (v View) VisitorLeft() time.Duration { return minuteAfter(v.Pane.LastKey()) }
+func (v View) WaitForAnyTypist() time.Duration { return minuteAfter(v.Pane.LastKey()) }
 
 // minuteAfter is measured on tmux's clock, which counts whole seconds.
 func minuteAfter(key time.Time) time.Duration {

@@ -109,15 +109,7 @@ func Append(events []Event) error {
 	return errors.Join(err, f.Close())
 }
 
-func brief(text string) string { return within(text, maxText) }
-
-func within(text string, most int) string {
-	text = mask.Secrets(text)
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
-}
+func brief(text string) string { return mask.Start(text, maxText) }
 
 // Read returns the log in the order that it was written, less any damaged line.
 func Read() ([]Event, error) { return read(func([]byte) bool { return true }) }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // Task is what became of a task, or of a line of work that had a check and no list.
@@ -90,5 +91,5 @@ func (a *Answer) masked() *Answer {
 	if a == nil {
 		return nil
 	}
-	return &Answer{Kind: a.Kind, Question: within(a.Question, maxQuestion), Verdict: brief(a.Verdict), Words: brief(a.Words), From: a.From}
+	return &Answer{Kind: a.Kind, Question: mask.Start(a.Question, maxQuestion), Verdict: brief(a.Verdict), Words: brief(a.Words), From: a.From}
 }
