@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
@@ -169,6 +172,8 @@ func Local(ctx context.Context, w *supervisor.Watcher, m overview.Machine, span 
 	if len(m.Panes) > 0 && !m.Partial {
 		sightings = w.Sightings(ctx)
 	}
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range n.Lines {
 		l := &n.Lines[i]
 		// A session that began during a long turn is in no event yet.
@@ -177,8 +182,9 @@ func Local(ctx context.Context, w *supervisor.Watcher, m overview.Machine, span 
 				l.addSession(s.Session)
 			}
 		}
-		l.readRecords(ctx, n.Since)
+		readers.Go(func() error { l.readRecords(ctx, n.Since); return nil })
 	}
+	_ = readers.Wait() // each line keeps its own gaps
 	readGit(ctx, n.Lines)
 	markRetries(n.Lines)
 	addNotBegun(n.Lines)
