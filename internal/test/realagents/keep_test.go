@@ -19,8 +19,8 @@ import (
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 )
 
-// keep stores what the night left, whether or not it passed.
-func (n *night) keep() {
+// keepLogs stores how the night stands, for somebody outside the guest.
+func (n *night) keepLogs() {
 	for name, script := range map[string]string{
 		"journal": "journalctl --user -t practice-watch",
 		"report":  "practice-watch report --full; cat ~/alerts; practice-watch doctor",
@@ -29,7 +29,11 @@ func (n *night) keep() {
 		out, _ := try("sh", "-c", script) // doctor exits 1 for a failed check, which is worth keeping too
 		n.write(results+"/"+name, out+"\n")
 	}
+}
 
+// keep stores what the night left, whether or not it passed.
+func (n *night) keep() {
+	n.keepLogs()
 	reader, err := all.Named(n.name)
 	n.must(err)
 	var sessions []agent.Session

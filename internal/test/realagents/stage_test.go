@@ -23,7 +23,10 @@ import (
 )
 
 // patience is generous, because the guest's processor is emulated.
-const patience = 15 * time.Minute
+const patience = 8 * time.Minute
+
+// longWait is when the logs are stored without waiting for the night's end.
+const longWait = 3 * time.Minute
 
 // pause is the time between two looks. Each takes about a second from the agent.
 const pause = 6 * time.Second
@@ -159,8 +162,10 @@ func end(text string) string { return text[max(0, len(text)-1000):] }
 // await waits for done. The model must not be called meanwhile, since nothing should have been typed.
 func (n *night) await(what string, done func() bool) {
 	n.Helper()
-	for deadline := time.After(patience); !done(); {
+	for deadline, long := time.After(patience), time.After(longWait); !done(); {
 		select {
+		case <-long:
+			n.keepLogs()
 		case c := <-n.calls:
 			n.stray(c, what)
 		case <-deadline:
@@ -185,8 +190,10 @@ func (n *night) stray(c call, awaited string) {
 // next is the agent's next call to the model, whose turn must hold these words.
 func (n *night) next(words ...string) call {
 	n.Helper()
-	for deadline := time.After(patience); ; {
+	for deadline, long := time.After(patience), time.After(longWait); ; {
 		select {
+		case <-long:
+			n.keepLogs()
 		case c := <-n.calls:
 			if len(words) > 0 && !strings.Contains(c.Prompt, words[0]) {
 				n.stray(c, strconv.Quote(words[0]))
