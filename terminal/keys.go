@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,7 +66,10 @@ func (s Server) Paste(ctx context.Context, g Guard, text string) error {
 		fmt.Sprintf("send-keys -t %s -H % x", g.Pane.ID, pasteEnd),
 	}
 	paste := g.command(strings.Join(steps, " ; "), "delete-buffer -b "+buffer)
-	return sent(s.call(ctx, append([]string{"load-buffer", "-b", buffer, "-", ";"}, paste...)...).output(text))
+	// If we are killed before tmux has the text, there is no buffer. Saving it
+	// then fails, which keeps the first mark from going out with nothing after it.
+	load := []string{"load-buffer", "-b", buffer, "-", ";", "save-buffer", "-b", buffer, os.DevNull, ";"}
+	return sent(s.call(ctx, append(load, paste...)...).output(text))
 }
 
 // sent goes by what tmux printed. One of the owner's hooks can fail the call after the input has gone.

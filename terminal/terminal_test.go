@@ -94,6 +94,23 @@ func TestAPasteIsBracketedWhateverTheTerminalsModes(t *testing.T) {
 	}
 }
 
+// tmux reads no text from a watcher that has been killed.
+func TestAPasteWhoseTextNeverCameIsNotBegun(t *testing.T) {
+	tmux, server := setup(t)
+	pane, log := recorder(t, tmux, server, ">")
+	guard := terminal.Guard{Pane: pane, Receipt: "r"}
+	if err := server.Paste(t.Context(), guard, ""); err == nil {
+		t.Error("it counts as sent")
+	}
+	if err := server.Press(t.Context(), guard, terminal.Enter); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "the key", func() bool { return read(log) != "" })
+	if got := read(log); got != "\r" {
+		t.Errorf("the pane got %q", got)
+	}
+}
+
 func TestNothingIsSentOnceThePaneHasChanged(t *testing.T) {
 	tmux, server := setup(t)
 	draw := func(text string) func(terminal.Pane) {
