@@ -111,7 +111,12 @@ func (w *Watcher) Holds(ctx context.Context, name agent.Name, sessionID, dir str
 	}
 	for _, s := range w.surveys(ctx, clock.Now()) {
 		for _, j := range s.jobs {
-			if v := j.view; v.Agent != nil && v.Agent.Name() == name && (v.Session.ID == sessionID || v.Session.ID == "" && v.Dir == dir) {
+			v, last := j.view, j.ledger.Agent.Process
+			if v.Agent != nil && v.Agent.Name() == name && (v.Session.ID == sessionID || v.Session.ID == "" && v.Dir == dir) {
+				return true, nil
+			}
+			// A shared server goes on with the turn of an agent that has crashed.
+			if v.Agent == nil && last.Name == name && last.SessionID == sessionID {
 				return true, nil
 			}
 		}

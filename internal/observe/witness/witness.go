@@ -188,6 +188,8 @@ func (v *View) weighRecords(now time.Time) {
 		v.State, v.Reason = v.Beneath, "the title spins, but the transcript says that the turn is over"
 	}
 	switch {
+	case v.State == agent.Blocked && v.Dialog != nil && v.Dialog.Kind == agent.OtherDialog:
+		v.Turn = fingerprint.Of(v.Question) // a login is the same dialog, whether or not the session has loaded behind it
 	case v.State == agent.Blocked:
 		v.Turn = fingerprint.Of(v.Question + r.Last.Tool.ID)
 	case r.Last.Kind == agent.Interrupt && ours:

@@ -78,6 +78,19 @@ func TestRecordsAgainstAnEmptyBox(t *testing.T) {
 	}
 }
 
+func TestOnlyADialogAboutAToolChangesWithTheRecord(t *testing.T) {
+	for kind, changes := range map[agent.DialogKind]bool{agent.PermissionDialog: true, agent.OtherDialog: false} {
+		turn := func(last agent.Event) string {
+			v := View{Record: Record{Last: last}, Reading: agent.Reading{State: agent.Blocked, Question: "Go on?", Dialog: &agent.Dialog{Kind: kind}}}
+			v.weighRecords(time.Now())
+			return v.Turn
+		}
+		if got := turn(agent.Event{}) != turn(agent.Event{Kind: agent.ToolResult, Tool: agent.Tool{ID: "call"}}); got != changes {
+			t.Errorf("%v: it changed: %t", kind, got)
+		}
+	}
+}
+
 // inDatabase is an agent whose sessions have no file of their own.
 type inDatabase struct {
 	claude.Agent

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
@@ -35,6 +37,10 @@ func TestASessionIsFoundOnTheWatchWithoutItsPane(t *testing.T) {
 	p := n.Watched()
 	transcripts, _ := filepath.Glob(filepath.Join(n.Home, ".claude/projects/*/*.jsonl"))
 	id := strings.TrimSuffix(filepath.Base(transcripts[0]), ".jsonl")
+	holds(true, "claude", id, n.Project)
+	holds(false, "claude", "another", n.Project)
+	p.Play(cue{Exit: new(1)})
+	testenv.Eventually(t, "the crash", func() bool { return n.Pass()[p.ID].State == agent.Ended })
 	holds(true, "claude", id, n.Project)
 	holds(false, "claude", "another", n.Project)
 	n.Run("off", p.ID)

@@ -3,6 +3,7 @@
 package realagents
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,8 +31,23 @@ func (n *night) turnResident() {
 	n.await("the restart", func() bool { return show("NRestarts") == "1" && show("ActiveState") == "active" })
 }
 
+// keepKey follows the advice of `doctor` for a key that only the shell has.
+func (n *night) keepKey() {
+	i := slices.IndexFunc(n.env, func(entry string) bool { return strings.Contains(entry, "_KEY=") })
+	if i < 0 {
+		return
+	}
+	n.step("doctor says that a revival would lack the key")
+	name, _, _ := strings.Cut(n.env[i], "=")
+	advice, _ := try("practice-watch", "doctor") // its status is about other checks too
+	n.holds("doctor", advice, "it would come back without "+name, home+"/.config/environment.d")
+	n.write(home+"/.config/environment.d/key.conf", n.env[i]+"\n")
+	n.sh("systemctl --user daemon-reload")
+}
+
 func (n *night) crash() {
 	n.watcher("on", n.pane, "--keep=false", "--revive")
+	n.keepKey()
 	n.turnResident()
 
 	n.step("a crashed agent is revived on its session")
