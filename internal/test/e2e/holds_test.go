@@ -39,18 +39,21 @@ func TestASessionIsFoundOnTheWatchWithoutItsPane(t *testing.T) {
 	id := strings.TrimSuffix(filepath.Base(transcripts[0]), ".jsonl")
 	holds(true, "claude", id, n.Project)
 	holds(false, "claude", "another", n.Project)
-	p.Play(cue{Exit: new(1)})
-	testenv.Eventually(t, "the crash", func() bool { return n.Pass()[p.ID].State == agent.Ended })
-	holds(true, "claude", id, n.Project)
-	holds(false, "claude", "another", n.Project)
 	n.Run("off", p.ID)
 	holds(false, "claude", id, n.Project)
 
 	if err := fakeagent.SetOpening(n.Stages, cue{NoRecords: true}); err != nil {
 		t.Fatal(err)
 	}
-	n.Watched()
+	unrecorded := n.Watched()
 	holds(true, "claude", "another", n.Project)
 	holds(false, "claude", "another", n.Home)
 	holds(false, "codex", "another", n.Project)
+
+	n.Run("off", unrecorded.ID)
+	n.Run("on", p.ID, "--agent", "claude")
+	p.Play(cue{Exit: new(1)})
+	testenv.Eventually(t, "the crash", func() bool { return n.Pass()[p.ID].State == agent.Ended })
+	holds(true, "claude", id, n.Project)
+	holds(false, "claude", "another", n.Project)
 }

@@ -110,10 +110,8 @@ func (n *night) limitIsContinued() {
 	if e := n.see(agent.Limited, "continues"); !e.ResetsAt.Equal(limit.ResetsAt) {
 		n.Errorf("it resets at %v, not %+v", limit.ResetsAt, e)
 	}
-	n.tmux("resize-window", "-t", n.pane, "-x", "40")
-	time.Sleep(pause)
-	n.see(agent.Limited, "continues-narrow")
-	n.tmux("resize-window", "-t", n.pane, "-x", "80")
+	n.narrow("continues")
+	n.widen()
 	c := n.next()
 	if strings.Contains(c.Prompt, agent.Prefix) {
 		n.Errorf("the watcher sent %q", end(c.Prompt))

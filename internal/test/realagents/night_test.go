@@ -112,12 +112,14 @@ func (n *night) nudgeIntoADialog() {
 	n.watcher("on", n.pane, "--keep=false")
 	n.hurry()
 
-	n.step("a permission dialog is left alone, with one alert")
+	n.step("a permission dialog is left alone, with one alert, whatever the width")
 	before := len(n.alerts())
 	c.reply <- touch("paid.txt")
 	n.see(agent.Blocked, "permission")
 	n.await("the alert", func() bool { return len(n.alerts()) > before })
+	n.narrow("permission")
 	n.passes(2)
+	n.widen()
 	alerts := n.alerts()[before:]
 	n.holds("the alert", alerts[0], "paid.txt")
 	if exists(shop+"/paid.txt") || len(alerts) != 1 || n.entry().State != agent.Blocked {

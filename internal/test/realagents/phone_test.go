@@ -29,6 +29,8 @@ func (n *night) answerByPhone() {
 	n.step("a tap answers a question")
 	c.reply <- mock.Reply{Text: "Which database?", Choices: []string{"Postgres", "SQLite"}}
 	n.see(agent.Blocked, "question")
+	n.narrow("question")
+	n.widen()
 	c = n.tap(phone, "Which database?", "Postgres,SQLite", 1)
 	if strings.Count(c.Body, "SQLite") <= strings.Count(c.Body, "Postgres") {
 		n.Errorf("the model was not given the answer: %q", end(c.Body))

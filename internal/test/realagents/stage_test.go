@@ -299,6 +299,23 @@ func (n *night) see(state agent.State, what string) (e supervisor.Entry) {
 	return e
 }
 
+// narrow makes the pane 40 columns wide until widen. It must be read as it was before.
+func (n *night) narrow(what string) {
+	n.Helper()
+	wide := n.entry()
+	n.tmux("resize-window", "-t", n.pane, "-x", "40")
+	time.Sleep(pause)
+	e := n.see(wide.State, what+"-narrow")
+	if was, is := wide.Dialog, e.Dialog; was != nil && (is == nil || is.Kind != was.Kind || is.Declinable != was.Declinable || is.Answerable != was.Answerable) {
+		n.Errorf("the dialog %+v is %+v when narrow:\n%s", was, is, n.shown())
+	}
+}
+
+func (n *night) widen() {
+	n.tmux("resize-window", "-t", n.pane, "-x", "80")
+	time.Sleep(pause)
+}
+
 // press is the person at the keys.
 func (n *night) press(keys ...string) {
 	n.Helper()
