@@ -126,6 +126,10 @@ func readDialog(rows []string) (ladder.Evidence, bool) {
 func describeDialog(lines []string, choices int) *ladder.Dialog {
 	d := ladder.Notice("a dialog is open", slices.Clone(lines[:max(choices, 1)])...)
 	d.Text[0] = strings.TrimPrefix(d.Text[0], "? ")
+	// The heading repeats the command under it, cut to the pane's width. A resize must not make it another dialog.
+	if heading := strings.Fields(d.Text[0]); len(heading) > 1 && heading[0] == "Shell" && strings.HasPrefix(wording.Join(d.Text[1:]...), strings.TrimSuffix(heading[1], "…")) {
+		d.Text[0] = heading[0]
+	}
 	offered := wording.Join(lines[choices:]...)
 	switch {
 	case wording.Starts(lines[0], "Answer Questions"):

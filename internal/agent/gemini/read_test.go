@@ -162,7 +162,7 @@ func readFile(t *testing.T, file string, replace ...string) agent.Reading {
 
 func TestQuestion(t *testing.T) {
 	for file, want := range map[string]string{
-		"blocked-shell.txt":      "Shell rm -r build rm -r build Allow execution of [Shell]?",
+		"blocked-shell.txt":      "Shell rm -r build Allow execution of [Shell]?",
 		"blocked-rounded.txt":    "Shell rm -r build Allow execution of: 'rm'?",
 		"blocked-question.txt":   "Answer Questions Which currency do totals use?",
 		"blocked-signing-in.txt": "Waiting for authentication... (Press Esc or Ctrl+C to cancel)",

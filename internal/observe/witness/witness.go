@@ -188,10 +188,8 @@ func (v *View) weighRecords(now time.Time) {
 		v.State, v.Reason = v.Beneath, "the title spins, but the transcript says that the turn is over"
 	}
 	switch {
-	case v.State == agent.Blocked && v.Dialog != nil && v.Dialog.Kind == agent.OtherDialog:
-		v.Turn = fingerprint.Of(v.Question) // a login is the same dialog, whether or not the session has loaded behind it
 	case v.State == agent.Blocked:
-		v.Turn = fingerprint.Of(v.Question + r.Last.Tool.ID)
+		v.Turn = v.dialogTurn()
 	case r.Last.Kind == agent.Interrupt && ours:
 		v.Interrupted = true
 	case !r.Known() || v.Interrupted:
@@ -222,6 +220,18 @@ func (v *View) weighRecords(now time.Time) {
 	}
 	if v.Limit != nil {
 		v.dateLimit(now, failed && r.Last.Cause == agent.UsageLimit)
+	}
+}
+
+// dialogTurn tells one dialog from the next, whatever the pane's width.
+func (v View) dialogTurn() string {
+	switch call := v.Record.Last.Tool.ID; {
+	case v.Dialog == nil:
+		return fingerprint.Of(v.Question + call)
+	case v.Dialog.Kind == agent.OtherDialog:
+		return v.Dialog.Fingerprint // a login is the same, whether or not the session has loaded behind it
+	default:
+		return fingerprint.Of(v.Dialog.Fingerprint + call)
 	}
 }
 

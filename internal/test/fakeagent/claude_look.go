@@ -68,19 +68,18 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 	rule := grey(strings.Repeat("─", width))
 	switch a.scene {
 	case Dialog:
-		return []string{
-			rule, " Bash command", "", "   " + a.about, "", " Do you want to proceed?", " ❯ 1. Yes", "   2. Yes, and don't ask again", "   3. No",
-			"", grey(" Esc to cancel · Tab to amend"),
-		}, -1, 0
+		return slices.Concat([]string{rule, " Bash command", ""}, indented("   ", a.about, width), []string{
+			"", " Do you want to proceed?", " ❯ 1. Yes", "   2. Yes, and don't ask again", "   3. No", "", grey(" Esc to cancel · Tab to amend"),
+		}), -1, 0
 	case Question:
 		hint := []string{grey("Enter to select · ↑/↓ to navigate · Esc to cancel")}
 		if width < 50 {
 			hint = []string{grey("Enter to select · ↑/↓ to navigate · Esc"), grey("to cancel")}
 		}
-		return append([]string{
-			rule, " ☐ Currency", "", a.about, "", "❯ 1. " + Choices[0], "     Most orders", "  2. " + Choices[1], "     The rest", "  3. Type something.",
+		return slices.Concat([]string{rule, " ☐ Currency", ""}, indented("", a.about, width), []string{
+			"", "❯ 1. " + Choices[0], "     Most orders", "  2. " + Choices[1], "     The rest", "  3. Type something.",
 			rule, "  4. Chat about this", "",
-		}, hint...), -1, 0
+		}, hint), -1, 0
 	case Plan:
 		dashes, line := "  "+grey(strings.Repeat("╌", width-4)), "  "+grey(strings.Repeat("─", width-4))
 		return slices.Concat([]string{"  Ready to code?", "", "  Here is Claude's plan:", dashes}, hang("  "+a.about, width), []string{
@@ -106,8 +105,9 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 		rows = []string{fmt.Sprintf("\x1b[38;5;174m%c Rehearsing…\x1b[0m %s", []rune("✢✳✶✻")[time.Now().Unix()%4], grey(fmt.Sprintf("(%ds · esc to interrupt)", time.Now().Second()))), ""}
 	case Continuing:
 		at := clockTime(a.wall.ResetsAt)
-		notice = noticeRows("  ⚠ ", "Usage limit reached · limit resets "+at, width)
-		notice = append(notice, noticeRows("    ", "Continuing automatically at "+at+" · Esc to cancel", width)...)
+		notice = slices.Concat(
+			indented("  ⚠ ", "Usage limit reached · limit resets "+at, width),
+			indented("    ", grey("Continuing automatically at "+at+" · esc to cancel"), width))
 	case Bang:
 		mark, footer = "!", "! for bash mode"
 	case Vim:
@@ -121,13 +121,4 @@ func (claudeLook) foot(a *actor, width, height int) (rows []string, cursorRow, c
 	}
 	rows = append(append(rows, top), box...)
 	return slices.Concat(rows, []string{rule}, notice, []string{grey("  " + footer)}), len(rows) - 1, ansi.StringWidth(box[len(box)-1])
-}
-
-// noticeRows wraps a notice under the box, with every row indented past its mark.
-func noticeRows(mark, text string, width int) []string {
-	rows := strings.Split(ansi.Wrap(text, width-6, ""), "\n")
-	for i := range rows {
-		rows[i], mark = mark+grey(rows[i]), "    "
-	}
-	return rows
 }

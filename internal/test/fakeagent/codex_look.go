@@ -3,6 +3,7 @@ package fakeagent
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -64,32 +65,41 @@ func (codexLook) folded(text string, _ int) string {
 	return ""
 }
 
-// menu is a dialog with its first option selected.
-func menu(title []string, keys string, options ...string) []string {
-	rows := append(title, "", "\x1b[1;7m› 1. "+options[0]+"\x1b[0m")
-	for i, option := range options[1:] {
-		rows = append(rows, fmt.Sprintf("  %d. %s", i+2, option))
+// menu is a dialog with its first option selected. Hints that do not fit side by side get a row each.
+func menu(width int, title []string, keys string, options ...string) (rows []string) {
+	for _, line := range title {
+		rows = append(rows, indented("  ", line, width)...)
 	}
-	return append(rows, "", "  "+dim(keys))
+	rows = append(rows, "")
+	for _, row := range indented("› 1. ", options[0], width) {
+		rows = append(rows, "\x1b[1;7m"+row+"\x1b[0m")
+	}
+	for i, option := range options[1:] {
+		rows = append(rows, indented(fmt.Sprintf("  %d. ", i+2), option, width)...)
+	}
+	if len(keys)+4 > width {
+		keys = strings.ReplaceAll(keys, " | ", "\n")
+	}
+	return slices.Concat(rows, []string{""}, indented("  ", dim(keys), width))
 }
 
 func (codexLook) foot(a *actor, width, _ int) (rows []string, cursorRow, cursorColumn int) {
 	const selectKeys = "enter select · esc back"
 	switch a.scene {
 	case Dialog:
-		title := []string{"  " + bold("Would you like to run the following command?"), "", "  Environment: " + bold("local"), "", "  $ " + a.about}
-		return menu(title, "Press enter to confirm or esc to cancel",
+		title := []string{bold("Would you like to run the following command?"), "", "Environment: " + bold("local"), "", "$ " + a.about}
+		return menu(width, title, "Press enter to confirm or esc to cancel",
 			"Yes, proceed (y)", "Yes, and don't ask again for this command (p)", "No, and tell Codex what to do differently (esc)"), -1, 0
 	case Question:
-		title := []string{"  Question 1/1 (1 unanswered)", "  " + a.about}
-		return menu(title, "tab to add notes | enter to submit answer | esc to interrupt", Choices[:]...), -1, 0
+		title := []string{"Question 1/1 (1 unanswered)", a.about}
+		return menu(width, title, "tab to add notes | enter to submit answer | esc to interrupt", Choices[:]...), -1, 0
 	case Plan:
-		return menu([]string{"  " + bold("Implement this plan?")}, selectKeys, "Yes, implement this plan", "No, stay in Plan mode"), -1, 0
+		return menu(width, []string{bold("Implement this plan?")}, selectKeys, "Yes, implement this plan", "No, stay in Plan mode"), -1, 0
 	case LimitMenu:
-		title := []string{"  " + bold("Approaching rate limits"), "  " + dim("Switch to gpt-6-luna for lower credit usage?")}
-		return menu(title, selectKeys, "Switch to gpt-6-luna", "Keep current model", "Keep current model (never show again)"), -1, 0
+		title := []string{bold("Approaching rate limits"), dim("Switch to gpt-6-luna for lower credit usage?")}
+		return menu(width, title, selectKeys, "Switch to gpt-6-luna", "Keep current model", "Keep current model (never show again)"), -1, 0
 	case Picker:
-		return menu([]string{"  " + bold("Select Model and Effort")}, selectKeys, "GPT-6.1-Sol (current)", "GPT-6-Luna"), -1, 0
+		return menu(width, []string{bold("Select Model and Effort")}, selectKeys, "GPT-6.1-Sol (current)", "GPT-6-Luna"), -1, 0
 	case Garbled:
 		return garbled, -1, 0
 	case Working:

@@ -46,6 +46,16 @@ func hang(text string, width int) []string {
 	return rows
 }
 
+// indented wraps text after a mark, with its other rows under its first word.
+func indented(mark, text string, width int) []string {
+	indent := ansi.StringWidth(mark)
+	rows := strings.Split(ansi.Wrap(text, max(1, width-indent-2), ""), "\n")
+	for i := range rows {
+		rows[i], mark = mark+rows[i], strings.Repeat(" ", indent)
+	}
+	return rows
+}
+
 func (a *actor) draw() {
 	if a.habits.Hook != "" {
 		a.records.status(a.scene)

@@ -71,6 +71,15 @@ func TestTheRealReadersReadEveryScene(t *testing.T) {
 				t.Errorf("%s after %+v: read %+v from\n%s", a.Name(), step.cue, r, shown)
 			}
 		}
+
+		n.Do("resize-window", "-t", p.ID, "-x", "40")
+		for _, scene := range []fakeagent.Scene{fakeagent.Dialog, fakeagent.Question} {
+			testenv.Eventually(t, "a narrow "+string(scene)+" that Escape declines", func() bool {
+				p.Play(cue{Scene: scene, Text: "make the cart and the till agree on the total"})
+				r, _ := read(n, a, p)
+				return r.Dialog != nil && r.Dialog.Escapable && strings.Contains(r.Question, "the total")
+			})
+		}
 	}
 }
 
