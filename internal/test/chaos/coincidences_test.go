@@ -49,6 +49,13 @@ func TestCoincidences(t *testing.T) {
 				w.pass(5 * time.Minute)
 			}
 		}},
+		"tmux is restarted after a kill in the middle of a restore": {traits{revive: true}, func(w *world, _ *line) {
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.crashServer(true)
+			w.wantSprung()
+			w.restartServer()
+		}},
 		"a dialog covers a swallowed Enter": {traits{doorbell: true}, func(w *world, l *line) {
 			w.cue(l, cue{Swallow: 1})
 			w.mail(l)

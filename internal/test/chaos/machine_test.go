@@ -94,10 +94,25 @@ func (w *world) restartServer() {
 		w.emptyShell(l)
 	}
 	w.Do("kill-server")
+	var ended []*line
 	for _, l := range lines {
+		if w.halfRestored(l) {
+			w.note(l, orphaned)
+			continue
+		}
 		w.note(l, closed)
+		ended = append(ended, l)
 	}
-	w.reopen(lines)
+	w.reopen(ended)
+}
+
+// halfRestored means that a killed pass has started a lost agent again, and not got it back on the watch. It is still owed its restore.
+func (w *world) halfRestored(l *line) bool {
+	if s := w.states[l]; !s.moving || !s.before.lost {
+		return false
+	}
+	notes, _ := filepath.Glob(filepath.Join(w.stateDir(), "watched", "*", "lost", "*"))
+	return slices.ContainsFunc(notes, func(path string) bool { return strings.Contains(strings.Join(fileLines(path), ""), l.dir) })
 }
 
 // reopen makes sure of a server and a lobby, and opens a line like each of those that were lost.
