@@ -88,6 +88,7 @@ func (w *world) continueServer() {
 
 // restartServer gives each pane id to a new agent, which nobody has put on the watch.
 func (w *world) restartServer() {
+	w.awaitLaunched()
 	lines := slices.DeleteFunc(w.live(), func(l *line) bool { return w.states[l].lost })
 	w.park()
 	for _, l := range lines {

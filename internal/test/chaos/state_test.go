@@ -95,6 +95,8 @@ type state struct {
 	// before is the state at the last launch, and shifts counts the launches of another agent.
 	before *state
 	shifts int
+	// firstIsCodex is about the agent that had the work when the orders were given.
+	firstIsCodex bool
 	// former are the panes that were handed over from.
 	former                 []string
 	watched, wrecked, gone bool
@@ -132,6 +134,9 @@ func (s *state) take(r *record, st *step) {
 	case logged:
 		s.hear(st)
 	case watched:
+		if !s.watched || s.wrecked {
+			s.firstIsCodex = s.drawsCodex
+		}
 		s.watched, s.wrecked, s.waits, s.nudges, s.handovers, s.revivals = true, false, "", 0, 0, nil
 		s.ons, s.countedFrom, s.watchedIn, s.doubted = s.ons+1, s.number, s.number, 0
 		s.declines, s.unticked, s.idleReplies, s.idleRepliesToNudges, s.woundDown, s.handing = 0, 0, 0, 0, false, false
@@ -355,7 +360,7 @@ func (s *state) longLimit() bool { return s.cutOff && s.resetsAt.Sub(s.pass.cloc
 
 // causeToShift includes the way back to the first agent, between two tasks or at a handover.
 func (s *state) causeToShift() bool {
-	return s.line.fallback && (s.longLimit() || s.loggedOut() || (s.line.list != "" || s.handing) && s.drawsCodex != s.line.codex)
+	return s.line.fallback && (s.longLimit() || s.loggedOut() || (s.line.list != "" || s.handing) && s.drawsCodex != s.firstIsCodex)
 }
 
 // drafted reports whether the box may hold a person's text, for all that the screen shows.

@@ -273,8 +273,8 @@ func (w *world) panes(filter, format string) string {
 	return string(out)
 }
 
-// settle waits for the agents and the checks that the watcher launched, and for the turns that it began.
-func (w *world) settle() {
+// awaitLaunched waits until the night knows of each agent that the watcher has launched.
+func (w *world) awaitLaunched() {
 	const launched = "#{&&:#{m:*practice-watch-*,#{pane_start_command}},#{&&:#{==:#{pane_dead},0},#{==:#{session_name},main}}}"
 	for row := range strings.Lines(w.panes(launched, "#{pane_pid}")) {
 		pid, _ := strconv.Atoi(strings.TrimSpace(row))
@@ -285,6 +285,11 @@ func (w *world) settle() {
 			return w.agents[pid]
 		})
 	}
+}
+
+// settle waits for the agents and the checks that the watcher launched, and for the turns that it began.
+func (w *world) settle() {
+	w.awaitLaunched()
 	for _, l := range w.live() {
 		w.awaitTurn(l)
 	}
