@@ -21,7 +21,7 @@ choose_latest() {
 	releases=("${newest[@]}")
 }
 
-stories=(claude claude-manual claude-200k codex gemini opencode pi copilot relay)
+stories=(opencode pi gemini copilot claude codex claude-manual claude-200k guide relay)
 names=()
 latest=false
 for word; do
@@ -59,6 +59,7 @@ for name in "${names[@]}"; do
 		cat "$share/$name/unread"
 	fi
 	last=TestNight/$name
+	[[ $name != guide ]] || last=TestGuide
 	[[ $name != relay ]] || last=TestAfterReboot
 	if ! grep -q -e "--- PASS: $last " "$log" || grep -q -e '--- FAIL' "$log"; then
 		echo "$name: failed" >&2

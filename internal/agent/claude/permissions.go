@@ -62,7 +62,7 @@ func (Agent) Asks(p agent.Process) (asks bool, fix string) {
 
 // allowRules are those in force. An administrator can rule out all but their own.
 func allowRules(p agent.Process, all settings) []string {
-	managed := settings(slices.DeleteFunc(slices.Clone(all), func(file settingsFile) bool { return !file.managed }))
+	managed := slices.DeleteFunc(slices.Clone(all), func(file settingsFile) bool { return !file.managed })
 	if managed.last("allowManagedPermissionRulesOnly").Bool() {
 		return managed.list("permissions.allow")
 	}

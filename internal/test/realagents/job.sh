@@ -40,8 +40,10 @@ for story in "${stories[@]}"; do
 	[[ $story != relay ]] || continue
 	(($(jobs -rp | wc -l) < side_by_side)) || wait -n
 	user=owner$((++number))
+	test="^TestNight\$/^$story\$"
+	[[ $story != guide ]] || test='^TestGuide$'
 	{
-		play "$user" "$story" "^TestNight\$/^$story\$"
+		play "$user" "$story" "$test"
 		dismiss "$user"
 	} &
 done

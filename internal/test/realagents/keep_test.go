@@ -24,7 +24,7 @@ func (n *night) keepLogs() {
 	for name, script := range map[string]string{
 		"journal": "journalctl --user -t practice-watch",
 		"report":  "practice-watch report --full; cat ~/alerts; practice-watch doctor",
-		"panes":   "for p in $(tmux -L night list-panes -a -F '#D'); do tmux -u -L night capture-pane -p -t $p; practice-watch explain $p; done",
+		"panes":   "for p in $(tmux list-panes -a -F '#D'); do tmux -u capture-pane -p -t $p; practice-watch explain $p; done",
 	} {
 		out, _ := try("sh", "-c", script) // doctor exits 1 for a failed check, which is worth keeping too
 		n.write(results+"/"+name, out+"\n")

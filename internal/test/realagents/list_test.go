@@ -15,10 +15,12 @@ import (
 
 var list = home + "/TONIGHT.md"
 
-// giveList adds the list and its check to some orders. The check fails while a test of discounts has no code.
+// check fails while a test of discounts has no code.
+const check = "test ! -e discount.test.js || cat discount.js"
+
+// giveList adds the list and its check to some orders.
 func (n *night) giveList(orders ...string) {
 	n.write(list, "- [ ] "+strings.Join(tasks, "\n- [ ] ")+"\n")
-	const check = "test ! -e discount.test.js || cat discount.js"
 	n.watcher(append([]string{"on", n.pane, "--tasks", list, "--check", check, "--budget", "50M"}, orders...)...)
 }
 

@@ -43,11 +43,16 @@ func (n *night) set(line string) {
 	n.write(path, string(text)+line+"\n")
 }
 
-func (n *night) install() {
-	n.step("install the timer and the hooks")
+// openShop gives the agent its settings and a repository.
+func (n *night) openShop() {
 	n.furnish(n.role)
 	n.write(shop+"/README.md", "# shop\n")
 	n.sh(`git init -q -b main && git add . && git -c user.name=owner -c user.email=owner@example.com commit -qm "Start the shop"`)
+}
+
+func (n *night) install() {
+	n.step("install the timer and the hooks")
+	n.openShop()
 	n.set("WATCH_CALL_TIMEOUT=120")
 	n.set(`WATCH_ALERT_CMD='printf "%s\n" "$1" >>` + home + `/alerts'`)
 	if n.mark == 0 {

@@ -142,3 +142,28 @@ func TestWakeTellsTheRecordedNight(t *testing.T) {
 		})
 	}
 }
+
+// Each pair is one dialog or limit, before and after its pane went from 80 columns to 40.
+func TestAResizeChangesNoReading(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*/screens/*-wide.ansi")
+	if len(paths) < len(all.Agents()) {
+		t.Fatalf("there are only %q", paths)
+	}
+	read := func(path string) agent.Reading {
+		stored, err := witness.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, reading := stored.Read(nil, time.Time{})
+		return reading
+	}
+	for _, path := range paths {
+		wide, narrow := read(path), read(strings.Replace(path, "-wide", "-narrow", 1))
+		if was, is := wide.Dialog, narrow.Dialog; was != nil && (is == nil || is.Fingerprint != was.Fingerprint || is.Kind != was.Kind) {
+			t.Errorf("%s: %q became another dialog, %q", path, wide.Question, narrow.Question)
+		}
+		if was, is := wide.Limit, narrow.Limit; was != nil && (is == nil || is.Cancellable != was.Cancellable || !is.ResetsAt.Equal(was.ResetsAt)) {
+			t.Errorf("%s: %+v became %+v", path, was, is)
+		}
+	}
+}

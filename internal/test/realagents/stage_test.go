@@ -75,7 +75,6 @@ func newNight(t *testing.T, r role) *night {
 		return <-reply
 	}
 	go func() { _ = http.Serve(listener, &n.model) }()
-	t.Setenv("WATCH_TMUX_SOCKET", "night")
 	n.must(os.MkdirAll(results+"/screens", 0o777))
 	return n
 }
@@ -138,7 +137,7 @@ func (n *night) sh(script string) string { n.Helper(); return n.run("sh", "-c", 
 
 func (n *night) tmux(args ...string) string {
 	n.Helper()
-	return n.run(append([]string{"tmux", "-u", "-L", "night"}, args...)...)
+	return n.run(append([]string{"tmux", "-u"}, args...)...)
 }
 
 func (n *night) watcher(args ...string) string {
@@ -287,7 +286,7 @@ func (n *night) follow() {
 
 // shown is the watched pane's screen, or tmux's complaint if there is no such pane.
 func (n *night) shown() string {
-	text, _ := try("tmux", "-u", "-L", "night", "capture-pane", "-p", "-t", n.pane)
+	text, _ := try("tmux", "-u", "capture-pane", "-p", "-t", n.pane)
 	return text
 }
 
