@@ -199,3 +199,8 @@ type Session struct {
 	// Version is the agent's version, where finding the session revealed it.
 	Version string
 }
+
+// Retitled is an agent that replaces its command line in the process table, which then shows none of its options.
+type Retitled interface {
+	WipesOptions()
+}

@@ -32,6 +32,9 @@ func (Agent) Runs(argv []string) bool {
 	return !exits && (mode == "" || mode == "text") && !slices.Contains(subcommands, grammar.First(words))
 }
 
+// WipesOptions makes it an agent.Retitled.
+func (Agent) WipesOptions() {}
+
 // Fresh is argv less its prompt and any option that resumes or names a session.
 func (Agent) Fresh(argv []string) []string {
 	program, words := agent.SplitProgram(argv)

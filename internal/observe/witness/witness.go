@@ -265,6 +265,9 @@ func (v *View) weighVim(known Known) {
 
 // resumed reports whether the command line may have taken up an earlier session.
 func (v *View) resumed() bool {
+	if _, wiped := v.Agent.(agent.Retitled); wiped {
+		return true
+	}
 	fresh, _ := Fresh(v.Agent, v.Argv, v.Dir, "")
 	return len(fresh) != len(v.Argv)
 }

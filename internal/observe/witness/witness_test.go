@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/agent/all"
+
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
@@ -74,6 +76,23 @@ func TestRecordsAgainstAnEmptyBox(t *testing.T) {
 		v.Env = func(string) string { return "" }
 		if v.weighRecords(now); v.State != c.want || v.Limit != nil && !v.Limit.ResetsAt.Equal(now.Add(time.Hour)) {
 			t.Errorf("%s: %s (%s) with %+v, want %s", name, v.State, v.Reason, v.Limit, c.want)
+		}
+	}
+}
+
+func TestATurnThatACrashCutOffIsOverForEachRevivedAgent(t *testing.T) {
+	now := time.Now()
+	for _, a := range all.Agents() {
+		shown := a.Resume([]string{string(a.Name())}, "id")
+		if a.Name() == "pi" {
+			shown = shown[:1] // it wipes its options
+		}
+		v := View{Runner: Runner{Agent: a}, Reading: agent.Reading{State: agent.Idle}}
+		v.Argv, v.Started = shown, now.Add(-time.Minute)
+		v.Record = Record{Last: agent.Event{Kind: agent.ToolResult}, At: now.Add(-time.Hour), Running: true}
+		v.weighRecords(now)
+		if v.State != agent.Idle {
+			t.Errorf("%s is %s: %s", a.Name(), v.State, v.Reason)
 		}
 	}
 }
