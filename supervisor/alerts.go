@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,12 +55,33 @@ func (s *survey) loss() string {
 	if !s.lost() {
 		return "ended: its pane is gone"
 	}
+	return s.lossOfServer(s.err.Error())
+}
+
+// lossOfServer names the projects that went with a server. A pane whose folder is not on record goes by its id.
+func (s *survey) lossOfServer(how string) string {
 	var projects []string
 	for _, name := range s.gone {
-		projects = append(projects, ProjectOf(s.roster.read(name).Dir))
+		projects = append(projects, cmp.Or(ProjectOf(s.roster.read(name).Dir), paneOf(name)))
 	}
 	slices.Sort(projects)
-	return fmt.Sprintf("ended: %v, where %d of its panes were watched: %s", s.err, len(s.gone), strings.Join(slices.Compact(projects), ", "))
+	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", how, len(s.gone), strings.Join(slices.Compact(projects), ", "))
+}
+
+// lossAlerts has one for each pane that was closed, or one for all that went with their server.
+func (s *survey) lossAlerts(now time.Time) (alerts []alert.Alert) {
+	gone, what, advice := s.gone, s.loss(), s.lossAdvice()
+	closedHere := func(name string) bool { return s.folderFor(name) == closedFolder }
+	switch {
+	case s.lost():
+		gone = gone[:1]
+	case len(gone) > 1 && !slices.ContainsFunc(gone, closedHere):
+		gone, what = gone[:1], s.lossOfServer("tmux was restarted on "+s.server.Socket)
+	}
+	for _, name := range gone {
+		alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: what, Do: advice}, now))
+	}
+	return alerts
 }
 
 func (s *survey) lossAdvice() string {
@@ -78,15 +100,7 @@ func (s *survey) alerts(now time.Time) (alerts []alert.Alert) {
 		what := fmt.Sprintf("nothing has been watched for %.0f min: %v", silence.Minutes(), s.err)
 		alerts = append(alerts, stamped(alert.Alert{Code: "tmux-silent", What: what, Do: "look at tmux"}, now))
 	}
-	advice := s.lossAdvice()
-	for _, name := range s.gone {
-		alerts = append(alerts, stamped(alert.Alert{
-			Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: s.loss(), Do: advice,
-		}, now))
-		if s.lost() {
-			break // one alert names them all
-		}
-	}
+	alerts = append(alerts, s.lossAlerts(now)...)
 	for _, r := range s.retired {
 		if a := r.alert; a != nil {
 			alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(r.dir), Pane: paneOf(r.name), Code: a.Code, What: a.What, Do: a.Do}, now))

@@ -173,7 +173,7 @@ type alert struct {
 
 var alertForm = regexp.MustCompile(`^(\d+) \[.*?\] (?:(job\d+|%\d+:) )?(.*?)(?: \(delayed: this happened (.*)\))?$`)
 
-var lineName = regexp.MustCompile(`job\d+`)
+var lineName = regexp.MustCompile(`job\d+|%\d+`)
 
 func (r *record) alerts(channel string) []alert {
 	var alerts []alert
@@ -194,6 +194,9 @@ func (r *record) alerts(channel string) []alert {
 		}
 		// One alert names all that was lost with a server.
 		for _, name := range lineName.FindAllString(others, -1) {
+			if strings.HasPrefix(name, "%") {
+				name = r.lastIn(name, a.raised)
+			}
 			alerts = append(alerts, alert{line: name, text: "tmux: " + a.text, raised: a.raised, sent: a.sent})
 		}
 	}

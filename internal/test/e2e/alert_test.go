@@ -70,6 +70,20 @@ func TestEachEndIsOneAlert(t *testing.T) {
 	w.alerts("status 3", "pane is gone", "pane is gone")
 }
 
+func TestARestartedServerIsOneAlertForAllItsPanes(t *testing.T) {
+	w := newWorld(t)
+	for range 3 {
+		w.Watched()
+	}
+	w.Do("kill-server")
+	testenv.Eventually(t, "a new server", func() bool { return w.Tmux.Command("new-session", "-d", "-s", "main").Run() == nil })
+	if got := w.Pass("--apply"); len(got) != 3 {
+		t.Errorf("got %+v", got)
+	}
+	w.Pass("--apply")
+	w.alerts("where 3 of its panes were watched: shop")
+}
+
 func (w *world) awaitDeath(id string) {
 	testenv.Eventually(w.t, "the pane to die", func() bool {
 		return w.Do("display", "-p", "-t", id, "#{pane_dead}") == "1"
