@@ -21,7 +21,7 @@ choose_latest() {
 	releases=("${newest[@]}")
 }
 
-stories=(opencode pi gemini copilot claude codex claude-manual claude-200k guide relay)
+stories=(opencode codex-profile gemini pi copilot claude codex claude-manual claude-200k guide relay)
 names=()
 latest=false
 for word; do

@@ -5,6 +5,7 @@ package realagents
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -17,6 +18,8 @@ type role struct {
 	variant string
 	// options must survive each handover.
 	options []string
+	// gains is an option that a successor must be given besides.
+	gains string
 	// proof is for an agent that wipes its options from the process table. Only they put it in a request.
 	proof string
 	env   []string
@@ -63,6 +66,22 @@ func claude(r role, settings string) role {
 	return r
 }
 
+// codexRole adds to a role what Codex always needs. settings may start with keys that are in no table.
+func codexRole(r role, settings ...string) role {
+	r.name, r.env = "codex", []string{"MOCK_KEY=made-up"}
+	r.files = map[string]string{".codex/config.toml": strings.Join(slices.Concat(
+		[]string{`model_provider = "mock"`, `check_for_update_on_startup = false`}, settings, []string{
+			`[features]`, `default_mode_request_user_input = true`,
+			`[notice]`, `hide_rate_limit_model_nudge = true`,
+			`[model_providers.mock]`, `name = "mock"`, `base_url = "` + url + `/v1"`, `env_key = "MOCK_KEY"`,
+			`request_max_retries = 0`, `stream_max_retries = 1`, `stream_idle_timeout_ms = 900000`,
+			`[projects."` + shop + `"]`, `trust_level = "trusted"`, "",
+		}), "\n")}
+	r.register, r.list, r.listed = "codex mcp add practice-watch -- practice-watch mcp", "codex mcp list", "enabled"
+	r.welcome, r.limit = map[string][]string{"Hooks need review": {"Down", "Enter"}}, (*night).limitEndsTheTurn
+	return r
+}
+
 var cast = []role{
 	claude(role{mark: 250_000, answerable: true, limit: (*night).limitIsContinued}, `"permissions": {"ask": ["Bash(touch *)"]}`),
 	claude(role{
@@ -73,22 +92,8 @@ var cast = []role{
 		variant: "200k", options: []string{"--allowedTools", "Bash(node *)", "Write", "--permission-mode", "default"},
 		env: []string{"CLAUDE_CODE_DISABLE_1M_CONTEXT=1"}, mark: 150_000, fillsAtRest: true, limit: (*night).limitEndsTheTurn,
 	}, `"autoContinueAtUsageLimit": false, "prefersReducedMotion": true`),
-	{
-		name:    "codex",
-		options: []string{"--sandbox", "workspace-write"},
-		env:     []string{"MOCK_KEY=made-up"},
-		files: map[string]string{".codex/config.toml": strings.Join([]string{
-			`model_provider = "mock"`, `check_for_update_on_startup = false`,
-			`[features]`, `default_mode_request_user_input = true`,
-			`[notice]`, `hide_rate_limit_model_nudge = true`,
-			`[model_providers.mock]`, `name = "mock"`, `base_url = "` + url + `/v1"`, `env_key = "MOCK_KEY"`,
-			`request_max_retries = 0`, `stream_max_retries = 1`, `stream_idle_timeout_ms = 900000`,
-			`[projects."` + shop + `"]`, `trust_level = "trusted"`, "",
-		}, "\n")},
-		register: "codex mcp add practice-watch -- practice-watch mcp", list: "codex mcp list", listed: "enabled",
-		welcome: map[string][]string{"Hooks need review": {"Down", "Enter"}},
-		limit:   (*night).limitEndsTheTurn, answerable: true,
-	},
+	codexRole(role{options: []string{"--sandbox", "workspace-write"}, answerable: true}),
+	codexRole(role{variant: "profile", gains: `-c default_permissions="own"`}, `default_permissions = "own"`, `[permissions.own]`, `extends = ":workspace"`),
 	{
 		name:    "gemini",
 		options: []string{"--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"},

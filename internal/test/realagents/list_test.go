@@ -126,7 +126,7 @@ func (n *night) handOver(c call) call {
 		n.holds("the successor's request", c.Body, n.proof)
 		return c
 	}
-	n.holds("the successor's command line", n.run("ps", "-o", "args=", strconv.Itoa(n.pid())), strings.Join(n.options, " "))
+	n.holds("the successor's command line", n.run("ps", "-o", "args=", strconv.Itoa(n.pid())), strings.Join(n.options, " "), n.gains)
 	return c
 }
 
