@@ -183,6 +183,10 @@ func (v *View) weighRecords(now time.Time) {
 			v.LastWords = text[strings.LastIndexByte(text, '\n')+1:]
 		}
 	}
+	// A resumed Codex draws the turn that a crash cut off as if a person had stopped it.
+	if v.Interrupted && r.Running && !ours {
+		v.Interrupted, v.Reason = false, "the box is empty, and the last turn ended with an earlier process"
+	}
 	// A title can go on spinning after its turn.
 	if v.TitleOnly && r.Known() && !r.Running && (r.Over || now.Sub(r.At) >= unheard) {
 		v.State, v.Reason = v.Beneath, "the title spins, but the transcript says that the turn is over"

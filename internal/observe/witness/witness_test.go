@@ -87,12 +87,22 @@ func TestATurnThatACrashCutOffIsOverForEachRevivedAgent(t *testing.T) {
 		if a.Name() == "pi" {
 			shown = shown[:1] // it wipes its options
 		}
-		v := View{Runner: Runner{Agent: a}, Reading: agent.Reading{State: agent.Idle}}
-		v.Argv, v.Started = shown, now.Add(-time.Minute)
-		v.Record = Record{Last: agent.Event{Kind: agent.ToolResult}, At: now.Add(-time.Hour), Running: true}
-		v.weighRecords(now)
-		if v.State != agent.Idle {
-			t.Errorf("%s is %s: %s", a.Name(), v.State, v.Reason)
+		for name, c := range map[string]struct {
+			last        agent.Kind
+			age         time.Duration
+			interrupted bool
+		}{
+			"cut off by the crash":       {agent.ToolResult, time.Hour, false},
+			"stopped before the crash":   {agent.Interrupt, time.Hour, true},
+			"stopped since it came back": {agent.ToolResult, time.Second, true},
+		} {
+			v := View{Runner: Runner{Agent: a}, Reading: agent.Reading{State: agent.Idle, Interrupted: true}}
+			v.Argv, v.Started = shown, now.Add(-time.Minute)
+			v.Record = Record{Last: agent.Event{Kind: c.last}, At: now.Add(-c.age), Running: c.last == agent.ToolResult}
+			v.weighRecords(now)
+			if v.State != agent.Idle || v.Interrupted != c.interrupted {
+				t.Errorf("%s, %s: it is %s, interrupted %t: %s", a.Name(), name, v.State, v.Interrupted, v.Reason)
+			}
 		}
 	}
 }

@@ -94,22 +94,25 @@ func (w *world) restartServer() {
 	for _, l := range lines {
 		w.emptyShell(l)
 	}
+	ended := slices.DeleteFunc(slices.Clone(lines), w.halfRestored)
 	w.Do("kill-server")
-	var ended []*line
 	for _, l := range lines {
-		if w.halfRestored(l) {
+		if slices.Contains(ended, l) {
+			w.note(l, closed)
+		} else {
 			w.note(l, orphaned)
-			continue
 		}
-		w.note(l, closed)
-		ended = append(ended, l)
 	}
 	w.reopen(ended)
 }
 
 // halfRestored means that a killed pass has started a lost agent again, and not got it back on the watch. It is still owed its restore.
 func (w *world) halfRestored(l *line) bool {
-	if s := w.states[l]; !s.moving || !s.before.lost {
+	s := w.states[l]
+	if !s.moving || !s.before.lost {
+		return false
+	}
+	if seenBack := s.inPass && w.format(l, "#{@watch}") != ""; seenBack {
 		return false
 	}
 	notes, _ := filepath.Glob(filepath.Join(w.stateDir(), "watched", "*", "lost", "*"))
