@@ -34,6 +34,11 @@ func TestCoincidences(t *testing.T) {
 			w.passUntil(failpoint.BeforeBox, kill)
 			spoils.play(w, l)
 		}},
+		"a pane is closed after its task was accepted, and before the box is ticked": {traits{list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.BeforeBox, kill)
+			w.replace(l)
+		}},
 		"an agent exits with a task, and its pane stays open": {traits{list: "shop", shell: true}, func(w *world, l *line) {
 			w.pass(time.Minute)
 			w.exit(l, 0)

@@ -117,7 +117,10 @@ func (v *verdict) checkTasks(r *record, stints []*stint) {
 	for name, li := range r.lists {
 		for _, t := range li.ticks {
 			v.counts["tasks ticked"]++
-			if !slices.ContainsFunc(byTask[t.task], func(s *stint) bool { return s.ticked && s.proved }) {
+			had := byTask[t.task]
+			// A kill can put a tick off until the pane that earned it has gone.
+			late := len(had) > 0 && had[len(had)-1].accepted && had[len(had)-1].dropped && had[len(had)-1].ended <= t.pass
+			if !late && !slices.ContainsFunc(had, func(s *stint) bool { return s.ticked && s.proved }) {
 				v.charge(noFalseTick, name, t.pass, "%s has no check that passed", t.task)
 			}
 		}
