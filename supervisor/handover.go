@@ -79,7 +79,8 @@ func (j *job) handOver(ctx context.Context) error {
 	}
 	text := sync.OnceValues(func() (string, error) { return j.firstMessage(ctx, successor) })
 	wait := clock.Shorten(j.watcher.settings.CallTimeout.Duration / 10)
-	if id == "" {
+	openedEarlier := id != ""
+	if !openedEarlier {
 		if err := j.beginTask(ctx); err != nil {
 			return j.noteFailure(err)
 		}
@@ -96,7 +97,12 @@ func (j *job) handOver(ctx context.Context) error {
 
 	wanted, named := j.ledger.SuccessorProcess(successor.Shift)
 	next, err := j.watcher.open(ctx, j.server, id, named)
-	if err == nil {
+	switch {
+	case err != nil:
+	// A pane that has only just opened always looks as if it had had input.
+	case openedEarlier && next.seen.Pane.Typist > 0 && next.ledger.Delivery.Sent.IsZero():
+		err = nudge.Declined{Why: "someone typed in the pane in the last minute"}
+	default:
 		err = next.brief(ctx, text, wait, wanted)
 	}
 	if errors.Is(err, errLessConfined) {

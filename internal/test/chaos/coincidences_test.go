@@ -37,7 +37,20 @@ func TestCoincidences(t *testing.T) {
 		"a pane is closed after its task was accepted, and before the box is ticked": {traits{list: "shop"}, func(w *world, l *line) {
 			w.pass(time.Minute)
 			w.passUntil(failpoint.BeforeBox, kill)
-			w.replace(l)
+			other := w.open(l.traits)
+			w.closePane(l, w.pane(l))
+			w.note(l, closed)
+			w.pass(time.Minute)
+			w.watch(other)
+		}},
+		"a person types at a successor that has no handoff yet, and moves on": {traits{}, func(w *world, l *line) {
+			ask(w, l)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.pass(time.Minute)
+			w.press(l, "ω")
+			w.press(l, string(rubOut))
+			w.park()
+			w.pass(time.Minute)
 		}},
 		"an agent exits with a task, and its pane stays open": {traits{list: "shop", shell: true}, func(w *world, l *line) {
 			w.pass(time.Minute)
