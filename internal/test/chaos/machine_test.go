@@ -108,7 +108,7 @@ func (w *world) restartServer() {
 
 // halfRestored means that a killed pass has started a lost agent again, and not got it back on the watch. It is still owed its restore.
 func (w *world) halfRestored(l *line) bool {
-	s := w.states[l]
+	s := w.refresh(l)
 	if !s.moving || !s.before.lost {
 		return false
 	}
