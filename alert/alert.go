@@ -41,8 +41,9 @@ type (
 // the note on a late delivery they stay under Pushover's 1,024, the least that
 // any service takes.
 const (
+	// MaxWhat is how many bytes of What are kept.
+	MaxWhat = 480
 	maxName = 64
-	maxWhat = 480
 	maxDo   = 260
 	// maxRead is how much of a field is looked at. Where a field is longer, the
 	// last longestKey bytes of that are dropped too, as they may hold half a key.
@@ -57,7 +58,7 @@ func (a Alert) String() string {
 	if a.place() != "" {
 		text = a.title() + ": "
 	}
-	what, do := line(a.What, maxWhat), line(a.Do, maxDo)
+	what, do := line(a.What, MaxWhat), line(a.Do, maxDo)
 	if what != "" && do != "" && !strings.ContainsAny(what[len(what)-1:], ".?!") {
 		what += "."
 	}

@@ -28,7 +28,7 @@ func TestString(t *testing.T) {
 }
 
 func TestALongQuestionLeavesRoomForWhatToDoAndNoHalfKey(t *testing.T) {
-	for pad := maxWhat - 40; pad < maxWhat; pad++ {
+	for pad := MaxWhat - 40; pad < MaxWhat; pad++ {
 		got := Alert{What: strings.Repeat("x", pad) + " " + madeUpKey + strings.Repeat(" 語", 100_000), Do: "Answer it."}.String()
 		if !strings.HasSuffix(got, "Answer it.") || strings.Contains(got, "sk-ant") {
 			t.Fatalf("got %q", got)

@@ -97,7 +97,7 @@ func fitToSend(handle func(Reply) error) func(Reply) error {
 		if err == nil || errors.Is(err, ErrTooLate) {
 			return err
 		}
-		return errors.New(line(err.Error(), maxWhat))
+		return errors.New(line(err.Error(), MaxWhat))
 	}
 }
 

@@ -61,8 +61,8 @@ func (s *Sender) summarise(waiting []Alert) Alert {
 	listed := waiting[:min(len(waiting), most)]
 	var items []string
 	for _, a := range listed {
-		item := strings.TrimPrefix(a.place()+": "+line(s.withoutTokens(a.What), maxWhat), ": ")
-		items = append(items, line(item, (maxWhat-frame)/len(listed)))
+		item := strings.TrimPrefix(a.place()+": "+line(s.withoutTokens(a.What), MaxWhat), ": ")
+		items = append(items, line(item, (MaxWhat-frame)/len(listed)))
 	}
 	if len(waiting) > most {
 		items = append(items, fmt.Sprintf("and %d more", len(waiting)-most))

@@ -55,31 +55,46 @@ func (s *survey) loss() string {
 	if !s.lost() {
 		return "ended: its pane is gone"
 	}
-	return s.lossOfServer(s.err.Error())
+	return s.lossOfServer(s.err.Error(), s.lostProjects())
 }
 
-// lossOfServer names the projects that went with a server. A pane whose folder is not on record goes by its id.
-func (s *survey) lossOfServer(how string) string {
-	var projects []string
+// lostProjects names a pane whose folder is not on record by its id.
+func (s *survey) lostProjects() (projects []string) {
 	for _, name := range s.gone {
 		projects = append(projects, cmp.Or(ProjectOf(s.roster.read(name).Dir), paneOf(name)))
 	}
 	slices.Sort(projects)
-	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", how, len(s.gone), strings.Join(slices.Compact(projects), ", "))
+	return slices.Compact(projects)
 }
 
-// lossAlerts has one for each pane that was closed, or one for all that went with their server.
+func (s *survey) lossOfServer(how string, projects []string) string {
+	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", how, len(s.gone), strings.Join(projects, ", "))
+}
+
+// lossAlerts has one for each pane that was closed. Those that went with their server share as few as can name them all.
 func (s *survey) lossAlerts(now time.Time) (alerts []alert.Alert) {
-	gone, what, advice := s.gone, s.loss(), s.lossAdvice()
+	advice := s.lossAdvice()
+	add := func(name, what string) {
+		alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: what, Do: advice}, now))
+	}
+	how := "tmux was restarted on " + s.server.Socket
 	closedHere := func(name string) bool { return s.folderFor(name) == closedFolder }
 	switch {
 	case s.lost():
-		gone = gone[:1]
-	case len(gone) > 1 && !slices.ContainsFunc(gone, closedHere):
-		gone, what = gone[:1], s.lossOfServer("tmux was restarted on "+s.server.Socket)
+		how = s.err.Error()
+	case len(s.gone) < 2 || slices.ContainsFunc(s.gone, closedHere):
+		for _, name := range s.gone {
+			add(name, s.loss())
+		}
+		return alerts
 	}
-	for _, name := range gone {
-		alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: what, Do: advice}, now))
+	for left := s.lostProjects(); len(left) > 0; {
+		fit := 1
+		for fit < len(left) && len(s.lossOfServer(how, left[:fit+1])) <= alert.MaxWhat {
+			fit++
+		}
+		add(s.gone[0], s.lossOfServer(how, left[:fit]))
+		left = left[fit:]
 	}
 	return alerts
 }
