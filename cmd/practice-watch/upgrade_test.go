@@ -55,7 +55,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	if want := []string{"%1 shop claude tas3clxxfn ended", "%2 api claude otajbtyhnu ended"}; !slices.Equal(panes, want) {
 		t.Errorf("the pass found %q", panes)
 	}
-	overviewtest.InOrder(t, strings.Join(n.Alerts(), ""), "shop", "ended", "api", "ended")
+	overviewtest.InOrder(t, strings.Join(n.Alerts(), ""), "ended", "2 of its panes were watched: api, shop")
 
 	var lines []string
 	for _, l := range answerOf[report.Night](n, "report").Lines {

@@ -96,6 +96,8 @@ func (w *world) restartServer() {
 	}
 	ended := slices.DeleteFunc(slices.Clone(lines), w.halfRestored)
 	w.Do("kill-server")
+	// The pass works on other panes meanwhile. An agent that it has just launched may log its start before it hangs up.
+	time.Sleep(300 * time.Millisecond)
 	for _, l := range lines {
 		if slices.Contains(ended, l) {
 			w.note(l, closed)
