@@ -239,6 +239,8 @@ func TestBoardAnswersDialogsHereAndOnAHost(t *testing.T) {
 	linkBySSH(t, n, far)
 	here, there := withHook(t, n, "shop"), withHook(t, far, "api")
 	b := showBoard(t, n, "--host", "box")
+	b.shows(`shop .*\n.*api @box`)
+	b.press("Up") // the mark starts on whichever machine answers first
 	b.shows(`▌ shop`)
 	b.press("a")
 	b.shows(`nothing there waits for an answer`)
