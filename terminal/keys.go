@@ -57,6 +57,7 @@ const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 //
 // paste-buffer -p would leave the marks out until the program has asked for them. An agent
 // that is starting can draw its box before it asks, and would take the text as single keys.
+// The marks cannot go in the buffer either, since tmux 3.7 escapes the control bytes there.
 func (s Server) Paste(ctx context.Context, g Guard, text string) error {
 	buffer := "practice-watch-" + rand.Text()[:12]
 	steps := []string{

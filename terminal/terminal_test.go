@@ -94,6 +94,19 @@ func TestAPasteIsBracketedWhateverTheTerminalsModes(t *testing.T) {
 	}
 }
 
+func TestAnOwnersHooksDoNotBreakAPaste(t *testing.T) {
+	tmux, server := setup(t)
+	for name, hook := range map[string]string{"failing": "select-window -t nowhere:", "slow": "run-shell 'sleep 0.2'", "printing": "display -p hello"} {
+		pane, log := recorder(t, tmux, server, ">")
+		tmux.Do("set-hook", "-g", "after-send-keys", hook)
+		tmux.Do("set-hook", "-g", "after-paste-buffer", hook)
+		if err := server.Paste(t.Context(), terminal.Guard{Pane: pane, Receipt: "r"}, "a\nb"); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		testenv.Eventually(t, name, func() bool { return read(log) == "\x1b[200~a\nb\x1b[201~" })
+	}
+}
+
 // tmux reads no text from a watcher that has been killed.
 func TestAPasteWhoseTextNeverCameIsNotBegun(t *testing.T) {
 	tmux, server := setup(t)
