@@ -106,10 +106,11 @@ func settingsOf(p agent.Process) settings {
 	words := options(p.Argv)
 	sources, chosen := grammar().Value(words, "--setting-sources")
 	var all settings
-	add := func(path string, inProject bool) {
+	add := func(path string, file settingsFile) {
 		// Claude Code itself goes on without a file that it cannot read.
 		if text, err := textfile.Read(path); err == nil && gjson.Valid(text) {
-			all = append(all, settingsFile{Result: gjson.Parse(text), inProject: inProject})
+			file.Result = gjson.Parse(text)
+			all = append(all, file)
 		}
 	}
 	for _, file := range []struct{ source, dir, name string }{
@@ -118,23 +119,19 @@ func settingsOf(p agent.Process) settings {
 		{"local", p.Dir, ".claude/settings.local.json"},
 	} {
 		if file.dir != "" && (!chosen || strings.Contains(sources, file.source)) {
-			add(filepath.Join(file.dir, file.name), file.source != "user")
+			add(filepath.Join(file.dir, file.name), settingsFile{inProject: file.source != "user"})
 		}
 	}
 	switch given, _ := grammar().Value(words, "--settings"); {
 	case strings.HasPrefix(strings.TrimSpace(given), "{"):
 		all = append(all, settingsFile{Result: gjson.Parse(given)})
 	case filepath.IsAbs(given):
-		add(given, false)
+		add(given, settingsFile{})
 	case given != "":
-		add(filepath.Join(p.Dir, given), false)
+		add(filepath.Join(p.Dir, given), settingsFile{})
 	}
-	own := len(all)
 	for _, path := range managedFiles(p.Root) {
-		add(path, false)
-	}
-	for i := range all[own:] {
-		all[own+i].managed = true
+		add(path, settingsFile{managed: true})
 	}
 	return all
 }

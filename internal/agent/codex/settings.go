@@ -120,8 +120,7 @@ func policyOf(p agent.Process) policy {
 // ownProfile comes before the name of the owner's permission profile, in a mode.
 const ownProfile = "permissions="
 
-// readMode takes apart a mode: an approval policy, a sandbox, or both with a space
-// between. A hook has only "bypassPermissions", for a policy that never asks.
+// readMode takes apart a mode: an approval policy, a sandbox, or both with a space between.
 func readMode(mode string) policy {
 	var set policy
 	for word := range strings.FieldsSeq(mode) {
@@ -132,8 +131,6 @@ func readMode(mode string) policy {
 			set.approval = word
 		case strings.HasPrefix(word, ownProfile):
 			set.permissions, _ = url.QueryUnescape(strings.TrimPrefix(word, ownProfile)) // recordedSandbox escaped it
-		case word == "bypassPermissions":
-			set.approval = askNever
 		default:
 			set.approval = askOnRequest
 		}
@@ -197,10 +194,7 @@ func (Agent) WithMode(argv []string, mode string) []string {
 	if confines {
 		words = grammar().Replace(words, []string{"-s", "--sandbox"}, "--sandbox", chosen.sandbox)
 	}
-	if chosen.approval != "" {
-		words = grammar().Replace(words, []string{"-a", "--ask-for-approval"}, "--ask-for-approval", chosen.approval)
-	}
-	return slices.Concat(program, words)
+	return slices.Concat(program, withApproval(words, chosen.approval))
 }
 
 // withProfile chooses a permission profile, and takes out the options that would override it.
@@ -210,10 +204,14 @@ func withProfile(words []string, chosen policy) []string {
 	if given := grammar().Values(words, "-c", "--config"); len(given) == 0 || given[len(given)-1] != override {
 		words = grammar().Replace(words, nil, "-c", override)
 	}
-	if chosen.approval != "" {
-		words = grammar().Replace(words, []string{"-a", "--ask-for-approval"}, "--ask-for-approval", chosen.approval)
+	return withApproval(words, chosen.approval)
+}
+
+func withApproval(words []string, approval string) []string {
+	if approval == "" {
+		return words
 	}
-	return words
+	return grammar().Replace(words, []string{"-a", "--ask-for-approval"}, "--ask-for-approval", approval)
 }
 
 // Asks is false for Codex's default, which runs commands in its sandbox and
