@@ -51,11 +51,26 @@ func (s *survey) silentTooLong(now time.Time) bool {
 	return s.unreachable() && s.names[silentFile] && now.Sub(modified(s.roster.path(silentFile))) >= silence
 }
 
-func (s *survey) loss() string {
-	if !s.lost() {
-		return "ended: its pane is gone"
+const paneIsGone = "ended: its pane is gone"
+
+// serverLoss says how the panes that have gone went with their server. It is "" if each is told of by itself.
+func (s *survey) serverLoss() string {
+	closedHere := func(name string) bool { return s.folderFor(name) == closedFolder }
+	switch {
+	case s.lost():
+		return s.err.Error()
+	case len(s.gone) < 2 || slices.ContainsFunc(s.gone, closedHere):
+		return ""
 	}
-	return s.lossOfServer(s.err.Error(), s.lostProjects())
+	return "tmux was restarted on " + s.server.Socket
+}
+
+// loss is what the history and the JSON say of each pane that has gone.
+func (s *survey) loss() string {
+	if s.serverLoss() == "" {
+		return paneIsGone
+	}
+	return s.lossOfServer(s.lostProjects())
 }
 
 // lostProjects names a pane whose folder is not on record by its id.
@@ -67,8 +82,8 @@ func (s *survey) lostProjects() (projects []string) {
 	return slices.Compact(projects)
 }
 
-func (s *survey) lossOfServer(how string, projects []string) string {
-	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", how, len(s.gone), strings.Join(projects, ", "))
+func (s *survey) lossOfServer(projects []string) string {
+	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", s.serverLoss(), len(s.gone), strings.Join(projects, ", "))
 }
 
 // lossAlerts has one for each pane that was closed. Those that went with their server share as few as can name them all.
@@ -77,23 +92,18 @@ func (s *survey) lossAlerts(now time.Time) (alerts []alert.Alert) {
 	add := func(name, what string) {
 		alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: what, Do: advice}, now))
 	}
-	how := "tmux was restarted on " + s.server.Socket
-	closedHere := func(name string) bool { return s.folderFor(name) == closedFolder }
-	switch {
-	case s.lost():
-		how = s.err.Error()
-	case len(s.gone) < 2 || slices.ContainsFunc(s.gone, closedHere):
+	if s.serverLoss() == "" {
 		for _, name := range s.gone {
-			add(name, s.loss())
+			add(name, paneIsGone)
 		}
 		return alerts
 	}
 	for left := s.lostProjects(); len(left) > 0; {
 		fit := 1
-		for fit < len(left) && len(s.lossOfServer(how, left[:fit+1])) <= alert.MaxWhat {
+		for fit < len(left) && len(s.lossOfServer(left[:fit+1])) <= alert.MaxWhat {
 			fit++
 		}
-		add(s.gone[0], s.lossOfServer(how, left[:fit]))
+		add(s.gone[0], s.lossOfServer(left[:fit]))
 		left = left[fit:]
 	}
 	return alerts

@@ -31,3 +31,13 @@ func TestTheAlertsOfALostServerNameEveryProject(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHistorySaysOfALossWhatItsAlertSays(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	for serverID, want := range map[string]string{"1-1": "its pane is gone", "2-2": "tmux was restarted"} {
+		s := &survey{server: terminal.Server{Socket: "/night"}, roster: rosterOf("/night"), serverID: serverID, gone: []string{"1-1%0", "1-1%1"}}
+		if told := s.lossAlerts(time.Now())[0].What; told != s.loss() || !strings.Contains(told, want) {
+			t.Errorf("the alert has %q and the history %q, want %q", told, s.loss(), want)
+		}
+	}
+}

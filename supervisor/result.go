@@ -137,18 +137,19 @@ func (w *Watcher) result(surveys []*survey, now time.Time, applied bool) Result 
 			r.Problems, r.Failed = append(r.Problems, s.err), true
 			r.watching = r.watching || s.members() > 0
 		}
+		loss := s.loss()
 		if s.lost() {
 			r.Failed = true
 			// Where alerts go to stderr, that alert is this line.
 			if !applied || alert.Journalled() {
-				r.Problems = append(r.Problems, errors.New(s.loss()))
+				r.Problems = append(r.Problems, errors.New(loss))
 			}
 			continue
 		}
 		for _, name := range s.gone {
 			m := s.roster.read(name)
 			r.Panes = append(r.Panes, Entry{
-				Pane: paneOf(name), Agent: m.Agent, State: agent.Ended, Action: rules.ActionAlert, Step: rules.Tell, Reason: s.loss(), Since: stamp(now), NeedsPerson: true,
+				Pane: paneOf(name), Agent: m.Agent, State: agent.Ended, Action: rules.ActionAlert, Step: rules.Tell, Reason: loss, Since: stamp(now), NeedsPerson: true,
 				Label: rules.On, Line: m.Line, Socket: s.server.Socket, Project: ProjectOf(m.Dir), Dir: m.Dir, MaxNudges: w.policy.MaxNudges,
 			})
 		}
