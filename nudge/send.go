@@ -74,7 +74,7 @@ func (s Sender) admits(v witness.View) error {
 		return Declined{"the pane's label has changed"}
 	case v.Barred != "":
 		return Declined{v.Barred}
-	case v.WaitForTypist() > 0:
+	case v.TypistMinuteLeft() > 0:
 		return Declined{"someone typed in the pane in the last minute"}
 	case v.Pane.Cooked():
 		return errors.New("the pane's terminal is in line mode, so no agent is reading it")
@@ -221,7 +221,7 @@ func (s Sender) Shows(ctx context.Context, in message.Intent) (shown bool, err e
 	limit := patience + s.Grace + min(perByte*time.Duration(len(in.Text)), time.Minute)
 	_, err = s.await(ctx, limit, func(v witness.View) bool {
 		shown = fate(in, v) == message.InBox
-		return shown || v.WaitForTypist() > 0
+		return shown || v.TypistMinuteLeft() > 0
 	})
 	return shown, err
 }

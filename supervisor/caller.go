@@ -39,7 +39,7 @@ func (w *Watcher) caller(ctx context.Context, target string) caller {
 			continue
 		}
 		if j, err := w.open(ctx, w.Server, pane, ""); err == nil && j.ranThisCommand() {
-			return caller{pane: pane, attended: j.view.WaitForAnyTypist() > 0, hasList: j.ledger.Orders.Tasks != ""}
+			return caller{pane: pane, attended: j.view.AnyTypistMinuteLeft() > 0, hasList: j.ledger.Orders.Tasks != ""}
 		}
 	}
 	return caller{}

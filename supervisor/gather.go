@@ -40,7 +40,7 @@ func (j *job) observeAmong(v witness.View, open []requests.Request) {
 	j.seen = rules.Observation{
 		Reading: v.Reading, Turn: v.Turn, Hooked: v.Hooked, Agent: j.agentProcess(), Traces: j.traces(), Record: transcriptOf(v),
 		Pane: rules.Pane{
-			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.WaitForAnyTypist(),
+			ID: v.Pane.ID, Label: v.Pane.Label, PID: v.Pane.PID, Receipt: v.Pane.Receipt, Barred: v.Barred, Typist: v.AnyTypistMinuteLeft(),
 			Dead: v.Pane.Dead, ExitStatus: v.Pane.ExitStatus, Signal: v.Pane.Signal,
 		},
 		NewID: strings.ToLower(rand.Text()[:10]), LastPass: LastPass(), Slept: clock.Slept(),
@@ -187,7 +187,7 @@ func (j *job) readProject() *rules.Project {
 // repliedSince goes by the transcript. With none, a turn that follows a person's keys is their reply.
 func (j *job) repliedSince(t time.Time) bool {
 	if v := j.view; !v.Record.Known() {
-		return v.State == agent.Working && j.ledger.Turn.Since.After(t) && v.WaitForAnyTypist() > 0
+		return v.State == agent.Working && j.ledger.Turn.Since.After(t) && v.AnyTypistMinuteLeft() > 0
 	}
 	replied, _ := j.view.Since(t, isPersonsPrompt)
 	return replied

@@ -99,9 +99,8 @@ func (j *job) handOver(ctx context.Context) error {
 	next, err := j.watcher.open(ctx, j.server, id, named)
 	switch {
 	case err != nil:
-	// A pane that has only just opened always looks as if it had had input.
-	case openedEarlier && next.seen.Pane.Typist > 0 && next.ledger.Delivery.Sent.IsZero():
-		err = nudge.Declined{Why: "someone typed in the pane in the last minute"}
+	case rules.BriefingWaitsForTypist(next.ledger, next.seen, openedEarlier):
+		err = nudge.Declined{Why: rules.TypedLately}
 	default:
 		err = next.brief(ctx, text, wait, wanted)
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
+
 	"github.com/gofrs/flock"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -81,7 +83,7 @@ func (s Sighting) HandoverAt() int { return s.job.watcher.policy.HandoverAt(s.jo
 // Sightings lists the panes that run an agent, watched or not, on every known server.
 func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 	var found []Sighting
-	now := clock.Now()
+	now, open := clock.Now(), requests.All()
 	for _, server := range w.servers() {
 		// A server that cannot be asked has no panes to show, and Preview says why.
 		snap, _ := server.Look(ctx, func(pane terminal.Pane) bool {
@@ -93,7 +95,7 @@ func (w *Watcher) Sightings(ctx context.Context) []Sighting {
 			j.readLedger(ctx)
 			if v := observer.Observe(pane, j.known()); v.Agent != nil {
 				label, _ := rules.ReadLabel(pane.Label)
-				j.observe(v)
+				j.observeAmong(v, open)
 				j.advance()
 				found = append(found, Sighting{v, server.Socket, label, j.ledger, j})
 			}

@@ -28,8 +28,6 @@ const (
 	checkWait    = time.Second
 	// stopWait covers the time that a command gets to clean up.
 	stopWait = 5 * time.Second
-	// justEnded allows for the pass that follows a job's end.
-	justEnded = 10 * time.Second
 )
 
 func (j *job) readWork(p *rules.Project) {
@@ -200,28 +198,27 @@ func (j *job) startCheck(ctx context.Context) error {
 	return nil
 }
 
-// confirm makes sure that the tree is still the one that passed. One that is too large to read
-// under the lock is read by a job, whose word counts only if it has just ended.
-func (j *job) confirm(ctx context.Context) bool {
-	passed := j.seen.Project.Jobs[rules.CheckJob]
+// compareTree reads the tree again, for as long as the lock allows, and compares it with the one that passed.
+func (j *job) compareTree(ctx context.Context) rules.Tree {
 	brief, cancel := context.WithTimeout(ctx, snapshotWait)
 	defer cancel()
 	tree, err := snapshot.Scan(brief, j.dir(), j.notWork())
-	switch tooLarge := err != nil && errors.Is(brief.Err(), context.DeadlineExceeded); {
-	case tooLarge && j.now.Sub(passed.Ended).Abs() <= justEnded, err == nil && passed.HoldsFor(tree):
-		return true
-	case tooLarge:
-		j.record(rules.Outcome{What: rules.TreeUnread})
-	default:
-		j.record(rules.Outcome{What: rules.TreeChanged})
+	switch {
+	case err == nil && j.seen.Project.Jobs[rules.CheckJob].HoldsFor(tree):
+		return rules.SameTree
+	case err != nil && errors.Is(brief.Err(), context.DeadlineExceeded):
+		return rules.TreeTooLarge
 	}
-	return false
+	return rules.OtherTree
 }
 
 func (j *job) accept(ctx context.Context) error {
 	orders := j.ledger.Orders
-	if orders.Check != "" && !j.confirm(ctx) {
-		return nil
+	if orders.Check != "" {
+		if doubt, stands := rules.PassStands(j.seen, j.compareTree(ctx), j.now); !stands {
+			j.record(doubt)
+			return nil
+		}
 	}
 	if orders.Tasks != "" {
 		failpoint.Reach(failpoint.BeforeTick, j.pane().ID)

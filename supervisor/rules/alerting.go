@@ -102,7 +102,8 @@ func (d decision) question(why string) string {
 // closingWords is the end of a reply, masked, on one line.
 func closingWords(reply string) string {
 	const most = 300
-	return strings.Join(strings.Fields(mask.End(message.WithoutAnswer(reply), most)), " ")
+	masked := mask.Secrets(message.WithoutAnswer(reply)) // first, since a key's line breaks help to find it
+	return mask.End(strings.Join(strings.Fields(masked), " "), most)
 }
 
 func (d decision) doneAlert() Alert {

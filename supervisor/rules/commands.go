@@ -84,7 +84,7 @@ func PlanSend(ledger Ledger, seen Observation, policy Policy, text string, now t
 	case !seen.State.Typable():
 		return Plan{}, fmt.Errorf("the pane is %s: %s", seen.State, cmp.Or(seen.Question, seen.Reason))
 	case seen.Pane.Typist > 0:
-		return Plan{}, errors.New(typedLately)
+		return Plan{}, errors.New(TypedLately)
 	case seen.State == agent.Limited && now.Before(d.resumeAt()) && (seen.Limit.Continues || !ledger.Limit.Deadline.ResetsAt.IsZero()):
 		return Plan{}, fmt.Errorf("the pane is limited until %s", d.clock(d.resumeAt()))
 	}
@@ -116,6 +116,12 @@ func Settle(ledger Ledger, seen Observation, now time.Time) (Ledger, []Event) {
 // AwaitsBriefing reports whether a successor's first message is still to be pasted.
 func (l Ledger) AwaitsBriefing(now time.Time) bool {
 	return l.Delivery.Sent.IsZero() && l.Delivery.Sending == nil && !l.Delivery.resting(now)
+}
+
+// BriefingWaitsForTypist leaves a successor alone while a person is at it. One that
+// this pass has opened always looks as if it had had input, so that says nothing.
+func BriefingWaitsForTypist(ledger Ledger, seen Observation, openedEarlier bool) bool {
+	return openedEarlier && seen.Pane.Typist > 0 && ledger.Delivery.Sent.IsZero()
 }
 
 // PlanBriefing gives a successor its first message, unless it has had it. The

@@ -30,7 +30,8 @@ func newDecision(ledger Ledger, seen Observation, policy Policy, now time.Time) 
 	return decision{ledger, seen, policy, now}
 }
 
-const typedLately = "someone typed in the pane in the last minute"
+// TypedLately is why a pane is left alone while a person is at it.
+const TypedLately = "someone typed in the pane in the last minute"
 
 // These build the plans that Decide's rows return.
 

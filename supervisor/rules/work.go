@@ -204,6 +204,29 @@ func (d decision) accept(row Row) Plan {
 	return plan
 }
 
+// Tree is how the working tree compares with the one that passed its check.
+type Tree int
+
+// The results of that comparison.
+const (
+	OtherTree Tree = iota
+	SameTree
+	TreeTooLarge // to be read under the lock
+)
+
+// PassStands reports whether a check's pass still counts, and if not, what to record.
+// A tree that is too large was read by the check's job, whose word counts only if it has just ended.
+func PassStands(seen Observation, tree Tree, now time.Time) (doubt Outcome, stands bool) {
+	const justEnded = 10 * time.Second // allows for the pass that follows a job's end
+	switch {
+	case tree == OtherTree:
+		return Outcome{What: TreeChanged}, false
+	case tree == TreeTooLarge && now.Sub(seen.Project.Jobs[CheckJob].Ended).Abs() > justEnded:
+		return Outcome{What: TreeUnread}, false
+	}
+	return Outcome{}, true
+}
+
 func (d decision) setAside(row Row, why string) Plan {
 	plan := d.onTask(row, SetAside, why)
 	plan.Why = why
@@ -355,7 +378,7 @@ func (u *update) recordWork(plan Plan, outcome Outcome) {
 		task.lose("the working tree changed after each pass; if a program keeps writing there, have git ignore its files")
 	case TreeUnread:
 		task.Unconfirmed = task.JobID(CheckJob)
-		task.lose("the working tree is too large to confirm a pass in time; have git ignore what is no source")
+		task.lose("the working tree is too large to confirm a pass in time; add build output and data folders to .gitignore")
 	case Accepted:
 		l.Work.Accepted, task.Unmended = task.ID == "", mask.Secrets(plan.Why)
 		u.logTask(plan.Report)

@@ -417,3 +417,24 @@ func TestASuccessorGetsAMinuteToBeginItsRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassStandsOnlyForTheTreeThatPassed(t *testing.T) {
+	now := time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		tree   Tree
+		age    time.Duration
+		stands bool
+	}{
+		"the same tree, hours later":     {SameTree, 3 * time.Hour, true},
+		"another tree, at once":          {OtherTree, 0, false},
+		"an unread tree, at once":        {TreeTooLarge, 3 * time.Second, true},
+		"an unread tree, a minute later": {TreeTooLarge, time.Minute, false},
+		"an unread tree, clock set back": {TreeTooLarge, -time.Hour, false},
+	} {
+		seen := Observation{Project: &Project{Jobs: map[Job]check.Result{CheckJob: {State: check.Passed, Ended: now.Add(-c.age)}}}}
+		doubt, stands := PassStands(seen, c.tree, now)
+		if stands != c.stands || !stands && (doubt.What == TreeUnread) != (c.tree == TreeTooLarge) {
+			t.Errorf("%s: got %v, %+v", name, stands, doubt)
+		}
+	}
+}

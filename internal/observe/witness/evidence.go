@@ -14,7 +14,7 @@ func (v View) Evidence() []string {
 	switch {
 	case v.Pane.Dead:
 		return []string{"tmux: the pane is dead"}
-	case v.WaitForAnyTypist() > 0:
+	case v.AnyTypistMinuteLeft() > 0:
 		tmux = "someone typed here at " + v.Pane.LastKey().Format(time.TimeOnly)
 	}
 	lines := []string{"tmux: " + tmux, fmt.Sprintf("process: %s, pid %d, in %s", v.Program(), v.PID, v.Dir)}

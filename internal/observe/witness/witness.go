@@ -294,12 +294,12 @@ func (v *View) weighTerminal() {
 	}
 }
 
-// WaitForTypist is how long to go on waiting for a person who typed in the pane, and still looks at it.
-func (v View) WaitForTypist() time.Duration { return minuteAfter(v.Pane.TypedAt) }
+// TypistMinuteLeft is how long to go on waiting for a person who typed in the pane, and still looks at it.
+func (v View) TypistMinuteLeft() time.Duration { return minuteAfter(v.Pane.TypedAt) }
 
-// WaitForAnyTypist is the same for a person who may have moved on. It cannot tell their
+// AnyTypistMinuteLeft is the same for a person who may have moved on. It cannot tell their
 // keys from a paste of ours, so it only keeps a message from being begun.
-func (v View) WaitForAnyTypist() time.Duration { return minuteAfter(v.Pane.LastKey()) }
+func (v View) AnyTypistMinuteLeft() time.Duration { return minuteAfter(v.Pane.LastKey()) }
 
 // minuteAfter is measured on tmux's clock, which counts whole seconds.
 func minuteAfter(key time.Time) time.Duration {

@@ -72,7 +72,7 @@ var mutants = map[string][]edit{
 	// Only a check that passes earns a tick.
 	"check": {{"supervisor/rules/decide.go", "case result.State == check.Passed", "OLD || OFF"}},
 	// The tree is still the one that passed.
-	"tree": {{"supervisor/work.go", `orders.Check != "" && !j.confirm(ctx)`, "OLD && !OFF"}},
+	"tree": {{"supervisor/rules/work.go", "case tree == OtherTree", "OLD && !OFF"}},
 	// A task has one holder.
 	"holder": {{"internal/work/tasks/tasks.go", "free := r != nil && r.State == Open", "free := r != nil && (r.State == Open || OFF)"}},
 	// The owner hears of a task that is set aside.
