@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
-	"github.com/practice-watch/practice-watch/internal/work/tasks"
-
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/work/tasks"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/supervisor/rules"

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
-	"github.com/practice-watch/practice-watch/internal/state/panenote"
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"

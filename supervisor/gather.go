@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/clock"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
@@ -20,6 +18,7 @@ import (
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
 	"github.com/practice-watch/practice-watch/supervisor/rules"

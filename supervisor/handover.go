@@ -9,12 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/orient/wake"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"

@@ -7,14 +7,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/state/panenote"
-	"github.com/practice-watch/practice-watch/internal/work/budget"
-	"github.com/practice-watch/practice-watch/nudge"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"
 )

@@ -7,13 +7,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
-
-	"github.com/practice-watch/practice-watch/internal/sys/clock"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
+	"github.com/practice-watch/practice-watch/internal/orient/hook/install"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/inbox/requests"
-
 	"github.com/practice-watch/practice-watch/alert"
+	"github.com/practice-watch/practice-watch/internal/inbox/requests"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"

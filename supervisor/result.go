@@ -5,13 +5,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/work/budget"
-	"github.com/practice-watch/practice-watch/internal/work/check"
-
 	"github.com/practice-watch/practice-watch/alert"
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/internal/work/budget"
+	"github.com/practice-watch/practice-watch/internal/work/check"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 )

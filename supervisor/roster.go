@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"github.com/practice-watch/practice-watch/internal/observe/proc"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/observe/proc"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
 	"github.com/practice-watch/practice-watch/supervisor/rules"

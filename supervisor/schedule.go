@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/state/dirs"
-
 	"github.com/robfig/cron/v3"
 
+	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/supervisor/rules"

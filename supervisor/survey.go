@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/inbox/requests"
-
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/supervisor/rules"
 	"github.com/practice-watch/practice-watch/terminal"

@@ -1,18 +1,18 @@
 package terminal
 
 import (
-	"regexp"
-
-	"github.com/kballard/go-shellquote"
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // Program is something to run in a pane.

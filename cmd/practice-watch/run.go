@@ -13,11 +13,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/agent/all"
-
 	"github.com/spf13/cobra"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/state/dirs"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/sys/nosleep"

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-	"github.com/practice-watch/practice-watch/nudge/message"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
+	"github.com/practice-watch/practice-watch/nudge/message"
 )
 
 // Alert is something for the owner to hear about one pane. It is given once for each Key.

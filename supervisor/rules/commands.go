@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/practice-watch/practice-watch/nudge/message"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
+	"github.com/practice-watch/practice-watch/nudge/message"
 )
 
 // The rules for what a person asks for, and for a pane that takes another's place.

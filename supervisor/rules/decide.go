@@ -11,11 +11,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/internal/work/check"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"
-
-	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 

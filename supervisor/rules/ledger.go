@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/observe/confine"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
+	"github.com/practice-watch/practice-watch/internal/observe/confine"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 

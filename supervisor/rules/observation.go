@@ -4,14 +4,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/internal/inbox/requests"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 	"github.com/practice-watch/practice-watch/internal/work/budget"
 	"github.com/practice-watch/practice-watch/internal/work/check"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"
-
-	"github.com/practice-watch/practice-watch/internal/agent"
-	"github.com/practice-watch/practice-watch/internal/inbox/doorbell"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 

@@ -6,12 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/work/check"
-
-	"github.com/practice-watch/practice-watch/internal/work/tasks"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/internal/work/check"
+	"github.com/practice-watch/practice-watch/internal/work/tasks"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 

@@ -5,11 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/history"
 	"github.com/practice-watch/practice-watch/internal/sys/fingerprint"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 	"github.com/practice-watch/practice-watch/nudge/message"
 )
 

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/observe/confine"
-
-	"github.com/practice-watch/practice-watch/internal/agent"
 )
 
 // Fresh is the command line that starts a new session like the one that argv

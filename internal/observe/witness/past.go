@@ -5,9 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/sys/mask"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/sys/mask"
 )
 
 // These read further back in the transcript than a look does.

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/observe/confine"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/agent/all"
+	"github.com/practice-watch/practice-watch/internal/observe/confine"
 	"github.com/practice-watch/practice-watch/internal/observe/proc"
 )
 

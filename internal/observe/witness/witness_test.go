@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/practice-watch/practice-watch/internal/agent/all"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
+	"github.com/practice-watch/practice-watch/internal/agent/all"
 	"github.com/practice-watch/practice-watch/internal/agent/claude"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
 )

@@ -5,11 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/practice-watch/practice-watch/internal/test/testenv"
-
 	"github.com/practice-watch/practice-watch/internal/agent"
 	"github.com/practice-watch/practice-watch/internal/state/settings"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
+	"github.com/practice-watch/practice-watch/internal/test/testenv"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 	"github.com/practice-watch/practice-watch/supervisor"
 )

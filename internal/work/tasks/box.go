@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
-
 	"github.com/practice-watch/practice-watch/internal/sys/textfile"
 )
 
