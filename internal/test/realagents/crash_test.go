@@ -53,6 +53,7 @@ func (n *night) crash() {
 	n.step("a crashed agent is revived on its session")
 	c := n.reply(n.prompt(carryOn), code("coupon.js"))
 	n.passes(1)
+	n.killed = true
 	n.must(syscall.Kill(-n.pid(), syscall.SIGKILL))
 	// Codex's shared server outlives the pane and goes on with the turn, so that turn has to end.
 	for !strings.Contains(c.Prompt, "[practice-watch] Your session was cut off") {

@@ -18,7 +18,10 @@ play() {
 	install -d -o "$1" "/home/$1/bin" "$share/$2"
 	install -t "/home/$1/bin" $share/bin/{night,practice-watch}
 	loginctl enable-linger "$1"
-	run "$@" -p PAMName=login
+	local properties=(-p PAMName=login)
+	# Under Gemini CLI, Node crashes in its compiled code when its threads run on two emulated processors.
+	[[ $2 != gemini ]] || properties+=(-p CPUAffinity=1)
+	run "$@" "${properties[@]}"
 }
 
 # dismiss USER ends what a story has left running.

@@ -44,6 +44,8 @@ type night struct {
 	model mock.Model
 	// strays counts the calls that were not expected.
 	strays int
+	// killed means that the story has killed the agent on purpose.
+	killed bool
 	// unread has the last screen that was read as unknown, for each reason.
 	unread map[string]string
 }
@@ -170,7 +172,16 @@ func (n *night) await(what string, done func() bool) {
 		case <-deadline:
 			n.Fatalf("gave up waiting for %s", what)
 		case <-time.After(pause):
+			n.stopIfDead()
 		}
+	}
+}
+
+// stopIfDead spares each act a long wait for an agent that has died by itself.
+func (n *night) stopIfDead() {
+	n.Helper()
+	if dead, _ := try("tmux", "display-message", "-p", "-t", n.pane, "#{pane_dead}"); dead == "1" && !n.killed {
+		n.Fatalf("the agent has died:\n%s", n.shown())
 	}
 }
 
@@ -205,6 +216,8 @@ func (n *night) next(words ...string) call {
 			return c
 		case <-deadline:
 			n.Fatalf("gave up waiting for %q", words)
+		case <-time.After(5 * pause):
+			n.stopIfDead()
 		}
 	}
 }
