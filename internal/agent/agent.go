@@ -200,6 +200,13 @@ type Session struct {
 	Version string
 }
 
+// LateLoading is an agent that draws its box before it has loaded the session that it resumes.
+// A message that is sent then reaches the model with none of the conversation.
+type LateLoading interface {
+	// ShowsNothingResumed reports whether p was told to resume a session, and none of a conversation is in view.
+	ShowsNothingResumed(p Process, s screen.Screen) bool
+}
+
 // Retitled is an agent that replaces its command line in the process table, which then shows none of its options.
 type Retitled interface {
 	WipesOptions()

@@ -39,6 +39,11 @@ func partOf(row string) part {
 	}
 }
 
+// isSaid reports whether a row begins a prompt, a reply or a tool call. The greeting has notices and frames too.
+func isSaid(row string) bool {
+	return partOf(row) == replyPart || partOf(row) == promptPart || toolStatus(row) != 0
+}
+
 // toolStatus returns the mark on the heading of a tool call, or 0 for any other row.
 func toolStatus(row string) rune {
 	rest, framed := strings.CutPrefix(strings.TrimPrefix(row, " "), "│ ")

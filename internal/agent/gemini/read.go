@@ -36,6 +36,16 @@ func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
 	return ladder.Read(e, s, now)
 }
 
+// ShowsNothingResumed is all the sign there is that Gemini CLI has yet to load its session.
+func (Agent) ShowsNothingResumed(p agent.Process, s screen.Screen) bool {
+	if _, args := split(p.Argv); !grammar().Has(args, "-r", "--resume") {
+		return false
+	}
+	rows := rowsOf(s)
+	box, found := findBox(rows)
+	return found && !slices.ContainsFunc(rows[:box.first], isSaid)
+}
+
 // suggests reports whether the rows under a box are its completions. Under a
 // past prompt there would be more of the conversation, or the status rows.
 func suggests(box inputBox, below []string) bool {

@@ -161,6 +161,7 @@ func (o Observer) weigh(v View, pane terminal.Pane, known Known) View {
 		v.Reading = v.Screen
 		v.weighGuess(known, o.now)
 		v.weighRecords(o.now)
+		v.weighLoading(o.now)
 		v.weighVim(known)
 		v.weighTerminal()
 		v.Hooked = v.Hooked || v.State == agent.Working && v.Session.ID != "" && panenote.Stamped(v.Session.ID)
@@ -224,6 +225,20 @@ func (v *View) weighRecords(now time.Time) {
 	}
 	if v.Limit != nil {
 		v.dateLimit(now, failed && r.Last.Cause == agent.UsageLimit)
+	}
+}
+
+// weighLoading waits for a resumed session to be drawn. A long reply or /clear leaves no conversation
+// in view either, so the wait ends once the session has been written to, or after longer than any start takes.
+func (v *View) weighLoading(now time.Time) {
+	const longest, coarse = 3 * time.Minute, time.Second // a start time can be a second too early
+	late, ok := v.Agent.(agent.LateLoading)
+	if !ok || !v.State.Typable() || now.Sub(clock.Started(v.PID, v.Started)) > longest {
+		return
+	}
+	loaded := v.Record.Known() && v.Session.Written.After(v.Started.Add(coarse))
+	if !loaded && late.ShowsNothingResumed(v.Process, v.Pane.Screen()) {
+		v.State, v.Reason = agent.Unknown, "it has yet to load the session that it resumes"
 	}
 }
 
