@@ -75,7 +75,7 @@ func (s Sender) admits(v witness.View) error {
 	case v.Barred != "":
 		return Declined{v.Barred}
 	case v.TypistMinuteLeft() > 0:
-		return Declined{"someone typed in the pane in the last minute"}
+		return Declined{message.TypedLately}
 	case v.Pane.Cooked():
 		return errors.New("the pane's terminal is in line mode, so no agent is reading it")
 	}

@@ -99,7 +99,7 @@ func (j *job) handOver(ctx context.Context) error {
 	switch {
 	case err != nil:
 	case rules.BriefingWaitsForTypist(next.ledger, next.seen, openedEarlier):
-		err = nudge.Declined{Why: rules.TypedLately}
+		err = nudge.Declined{Why: message.TypedLately}
 	default:
 		err = next.brief(ctx, text, wait, wanted)
 	}

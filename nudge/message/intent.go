@@ -121,3 +121,6 @@ func (in Intent) Fate(e Evidence) Fate {
 	}
 	return Lost
 }
+
+// TypedLately is why no key goes to a pane while a person is at it.
+const TypedLately = "someone typed in the pane in the last minute"

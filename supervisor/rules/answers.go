@@ -213,7 +213,7 @@ func PlanAnswer(ledger Ledger, seen Observation, reply Reply, now time.Time) (Pl
 	case mask.Holds(verdict.Words):
 		return Plan{}, errHoldsKey
 	case seen.Pane.Typist > 0:
-		return Plan{}, errors.New(TypedLately)
+		return Plan{}, errors.New(message.TypedLately)
 	}
 	if verdict.Choice > 0 {
 		logged.Verdict = open.Choices[verdict.Choice-1]

@@ -83,7 +83,7 @@ func PlanSend(ledger Ledger, seen Observation, policy Policy, text string, now t
 	case !seen.State.Typable():
 		return Plan{}, fmt.Errorf("the pane is %s: %s", seen.State, cmp.Or(seen.Question, seen.Reason))
 	case seen.Pane.Typist > 0:
-		return Plan{}, errors.New(TypedLately)
+		return Plan{}, errors.New(message.TypedLately)
 	case seen.State == agent.Limited && now.Before(d.resumeAt()) && (seen.Limit.Continues || !ledger.Limit.Deadline.ResetsAt.IsZero()):
 		return Plan{}, fmt.Errorf("the pane is limited until %s", d.clock(d.resumeAt()))
 	}

@@ -250,7 +250,7 @@ func (d decision) nudges() Plan {
 // sparingTypist holds back any key, and any refusal, while a person is at the pane.
 func (d decision) sparingTypist(plan Plan) Plan {
 	if wait := d.seen.Pane.Typist; (plan.Step.types() || plan.Step == Answer) && wait > 0 {
-		return Plan{Row: plan.Row, Step: Nothing, Reason: TypedLately, Next: plan.Step, At: d.now.Add(wait)}
+		return Plan{Row: plan.Row, Step: Nothing, Reason: message.TypedLately, Next: plan.Step, At: d.now.Add(wait)}
 	}
 	return plan
 }

@@ -28,9 +28,6 @@ func newDecision(ledger Ledger, seen Observation, policy Policy, now time.Time) 
 	return decision{ledger, seen, policy, now}
 }
 
-// TypedLately is why a pane is left alone while a person is at it.
-const TypedLately = "someone typed in the pane in the last minute"
-
 // These build the plans that Decide's rows return.
 
 func do(row Row, step Step, reason string) Plan { return Plan{Row: row, Step: step, Reason: reason} }
