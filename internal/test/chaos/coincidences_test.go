@@ -299,6 +299,19 @@ func TestCoincidences(t *testing.T) {
 			}
 			w.pass(5 * time.Hour)
 		}},
+		"a fallback loses its ledger, and becomes the agent to go back to": {traits{fallback: true, list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			longLimit.play(w, l)
+			w.pass(time.Minute)
+			damage(w, l, "@watch_ledger", "@watch_spare")
+			w.note(l, wrecked)
+			w.pass(time.Minute)
+			w.watch(l)
+			w.pass(time.Minute)
+			longLimit.play(w, l)
+			w.pass(time.Minute)
+			w.pass(5 * time.Hour)
+		}},
 		"a task is killed at each step": {traits{list: "shop"}, func(w *world, _ *line) {
 			for _, point := range taskPoints {
 				w.passUntil(point, kill)
