@@ -45,6 +45,8 @@ type Lost struct {
 	path   string
 	member member
 	ledger rules.Ledger
+	// noLaunch is why no agent may be started for it unasked. One that has been started is still put on the watch.
+	noLaunch string
 }
 
 // LostPanes lists the panes that were lost in the last days, and have not been brought back.
@@ -108,7 +110,11 @@ func (r roster) readLost(socket, file, folder string) Lost {
 		l.Loss = rules.ServerStopped
 	}
 	l.ledger = m.ledger()
-	l.WhyNot = cmp.Or(m.LeftAlone, rules.WhyNotRestored(l.ledger, l.Loss, l.LastSeen, clock.Now()))
+	l.noLaunch = rules.WhyNotRestored(l.ledger, l.Loss, l.LastSeen, clock.Now())
+	l.WhyNot = m.LeftAlone
+	if !m.Restoring {
+		l.WhyNot = cmp.Or(l.WhyNot, l.noLaunch)
+	}
 	return l
 }
 

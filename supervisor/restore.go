@@ -64,6 +64,7 @@ func (w *Watcher) Restore(ctx context.Context, lost Lost) (string, error) {
 	if i < 0 {
 		return "", fmt.Errorf("%s is already back", lost.Project)
 	}
+	now[i].noLaunch = "" // the owner has asked
 	return w.On(lost.Socket).restore(ctx, now[i])
 }
 
@@ -102,6 +103,9 @@ func (w *Watcher) findOrReopen(ctx context.Context, lost *Lost, tag string) (str
 	case pane != "":
 		lost.ledger.Agent.Process = rules.AgentProcess{} // somebody else started it, so it is looked at afresh
 		return pane, nil
+	case lost.noLaunch != "":
+		lost.member.Restoring = false
+		return "", errors.Join(errors.New(lost.noLaunch), lost.save())
 	case taken:
 		return "", lost.leaveAlone(fmt.Errorf("another %s has been started in its folder", lost.Agent))
 	}
@@ -158,7 +162,7 @@ func (l *Lost) count() error {
 	if err != nil {
 		return err
 	}
-	l.member.Ledger = stored
+	l.member.Ledger, l.member.Restoring = stored, true
 	return l.save()
 }
 

@@ -43,6 +43,8 @@ type member struct {
 	Ledger string `json:"ledger,omitempty"`
 	// HadOrders means that it had orders that bound its work.
 	HadOrders bool `json:"had_orders,omitempty"`
+	// Restoring means that a restore of the lost pane has been counted, and may have started its agent.
+	Restoring bool `json:"restoring,omitempty"`
 	// LeftAlone is why a lost pane is not restored, where an attempt has found that out.
 	LeftAlone string `json:"left_alone,omitempty"`
 }
