@@ -101,7 +101,14 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 }
 
 func beginList(orders rules.Orders, watched []*job) error {
-	list, err := tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(watched), orders.WorkID))
+	var inHand []string
+	for _, j := range watched {
+		// The look has already followed the list, so only the stored ledger shows what a killed pass left untold.
+		if stored, _ := rules.Decode(j.found); stored.Orders.Tasks == orders.Tasks && stored.Orders.WorkID != orders.WorkID {
+			inHand = append(inHand, stored.Work.Task.ID)
+		}
+	}
+	list, err := tasks.Begin(orders.Tasks, orders.WorkID, append(liveLines(watched), orders.WorkID), inHand...)
 	if err == nil && rules.NothingLeft(list) {
 		return fmt.Errorf("every task in %s is ticked, or was finished on an earlier night: add one, or drop the list with --tasks ''", orders.Tasks)
 	}

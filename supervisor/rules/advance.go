@@ -40,6 +40,7 @@ func Advance(ledger Ledger, seen Observation, policy Policy, now time.Time) (Led
 	u.trackAnswers()
 	if seen.Project != nil {
 		u.trackProject()
+		u.trackCheck()
 		u.trackTask()
 		u.trackBudget()
 	}
@@ -176,6 +177,9 @@ func (u *update) setLabel(label Label) {
 // startOver is the owner saying "go on", so the counts start again.
 func (u *update) startOver() {
 	u.trackDelivery() // a nudge that a killed pass sent belongs to the old count
+	if u.seen.Project != nil {
+		u.trackTask() // a task that it set aside is told of before it is offered again
+	}
 	l := &u.ledger
 	// A claim that is being checked still stands, and is checked again under the new orders.
 	claimStands, said := l.Work.Task.Checking && !u.seen.Interrupted, l.Work.Said

@@ -267,10 +267,9 @@ func (d decision) endList(row Row) Plan {
 	return announce(row, Release, d.alert(listEnded, sum))
 }
 
-// trackTask follows the list and the check. The list's own notes say when a task is over, so a kill loses nothing.
+// trackTask follows the list. The list's own notes say when a task is over, so a kill loses nothing.
 func (u *update) trackTask() {
 	l, project := &u.ledger, u.seen.Project
-	u.trackCheck()
 	if l.Orders.Tasks == "" || project.ListProblem != "" || project.List.Unsettled {
 		return
 	}

@@ -18,6 +18,14 @@ func TestCoincidences(t *testing.T) {
 		fills.play(w, l)
 		w.pass(time.Minute)
 	}
+	spendRevivals := func(w *world, l *line) {
+		for range mostRevivals - 1 {
+			w.pass(time.Minute)
+			crashes.play(w, l)
+			w.pass(time.Minute)
+		}
+		w.pass(time.Minute)
+	}
 	shrinks := event{"shrink", alive, func(w *world, l *line) { w.resize(l, 40, 24) }}
 	for name, c := range map[string]struct {
 		traits traits
@@ -321,6 +329,36 @@ func TestCoincidences(t *testing.T) {
 			w.pass(time.Minute)
 			w.arm(failpoint.AfterLaunch, kill)
 			w.crashServer(true)
+		}},
+		"the last restore that the cap allows is killed after the launch": {traits{revive: true, list: "shop"}, func(w *world, l *line) {
+			spendRevivals(w, l)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.crashServer(true)
+			w.pass(time.Minute)
+			if len(w.Pass()) != 1 {
+				w.t.Error("the agent runs, and is not on the watch")
+			}
+		}},
+		"the last restore that the cap allows is killed before the launch": {traits{revive: true}, func(w *world, l *line) {
+			spendRevivals(w, l)
+			w.arm(failpoint.BeforeLaunch, kill)
+			w.crashServer(true)
+			w.pass(time.Minute)
+			if !strings.Contains(strings.Join(w.Alerts(), ""), l.name+" was not restored") {
+				w.t.Errorf("the owner was left to expect a restore: %q", w.Alerts())
+			}
+		}},
+		"another pane joins the list after a kill has put off the notice of a task set aside": {traits{list: "shop"}, func(w *world, l *line) {
+			blocks.play(w, l)
+			w.pass(time.Minute)
+			w.passUntil(failpoint.AfterTake, kill)
+			w.watch(w.open(l.traits))
+		}},
+		"on comes again after a kill has put off the notice of a task set aside": {traits{list: "shop"}, func(w *world, l *line) {
+			blocks.play(w, l)
+			w.pass(time.Minute)
+			w.passUntil(failpoint.AfterTake, kill)
+			w.watch(l)
 		}},
 		"on comes before a nudge is counted": {traits{}, func(w *world, l *line) {
 			w.arm(failpoint.AfterEnter, kill)

@@ -43,7 +43,10 @@ func Validate(path string) error {
 // those that the owner has unticked. live lists the lines of work that are
 // watched. If none of them is at work on this file, a new night begins: the
 // counts start again, and ticks made since the last night are the owner's.
-func Begin(path, workID string, live []string) (Status, error) {
+//
+// inHand names the tasks that other lines of work still remember as theirs. If one
+// has been set aside, it stays so, or the owner would never hear of that.
+func Begin(path, workID string, live []string, inHand ...string) (Status, error) {
 	if err := Validate(path); err != nil {
 		return Status{}, err
 	}
@@ -58,7 +61,7 @@ func Begin(path, workID string, live []string) (Status, error) {
 		}
 		for _, r := range l.notes.Records {
 			unticked := r.State == Finished && r.Boxed && !r.Ticked && !r.BoxDue && !r.Gone
-			if r.State == Aside || unticked {
+			if (r.State == Aside || unticked) && !slices.Contains(inHand, r.ID) {
 				r.reopen()
 			}
 		}
