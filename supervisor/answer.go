@@ -41,8 +41,10 @@ func (w *Watcher) Answer(ctx context.Context, pane string, reply rules.Reply) er
 	return w.answer(ctx, pane, reply)
 }
 
+// answer fails only if the answer was not given. What a full disk keeps off the roster, the next pass writes or reports.
 func (w *Watcher) answer(ctx context.Context, pane string, reply rules.Reply) error {
-	return w.with(ctx, pane, "", func(j *job) error {
+	given := false
+	err := w.with(ctx, pane, "", func(j *job) error {
 		j.consider()
 		if j.ledger.Watch.Label == rules.Off {
 			j.events = nil
@@ -53,8 +55,14 @@ func (w *Watcher) answer(ctx context.Context, pane string, reply rules.Reply) er
 		if err == nil && j.ledger.Answers.Words != nil && j.reconsider(ctx) == nil && j.plan.Step == rules.Relay {
 			_ = j.apply(ctx)
 		}
-		return cmp.Or(err, j.save(ctx))
+		err = cmp.Or(err, j.save(ctx))
+		given = err == nil
+		return err
 	})
+	if given {
+		return nil
+	}
+	return err
 }
 
 func (j *job) takeAnswer(ctx context.Context, reply rules.Reply) error {

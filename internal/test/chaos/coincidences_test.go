@@ -399,6 +399,24 @@ func TestAPaneThatLeftTheWatchUnseenIsNotMissed(t *testing.T) {
 	}
 }
 
+func TestAnAnswerOnAFullDiskIsNotCalledAFailure(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 30)
+	w.mountDisk()
+	if w.disk == "" {
+		t.Skip("only root can mount a disk to fill")
+	}
+	w.watch(w.open(traits{}))
+	w.setDiskFull(true)
+	l := w.watch(w.open(traits{})) // its place on the roster cannot be written
+	dialog.play(w, l)
+	if w.answer(l, refused) == "" {
+		t.Errorf("the command failed, and the dialog is open: %t", w.flush(l).asks())
+	}
+	w.pass(time.Minute)
+	w.wantClean(w.verdict())
+}
+
 func TestAHandoverThatIsCalledOffIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 30)
