@@ -28,7 +28,7 @@ func hold(t *testing.T, request Request, mayAnswer func(int) bool) (Request, <-c
 	t.Helper()
 	delivered := make(chan Verdict, 100)
 	holder := Holder{MayAnswer: mayAnswer, Deliver: func(v Verdict) error { delivered <- v; return nil }}
-	before := len(All())
+	before := All()
 	var holding sync.WaitGroup
 	t.Cleanup(holding.Wait)
 	holding.Go(func() {
@@ -37,8 +37,15 @@ func hold(t *testing.T, request Request, mayAnswer func(int) bool) (Request, <-c
 			t.Error(err)
 		}
 	})
-	testenv.Eventually(t, "a pending request", func() bool { return len(All()) > before })
-	return All()[before], delivered
+	// An earlier request that has been answered may be about to go, so counting would not do.
+	var added []Request
+	testenv.Eventually(t, "a pending request", func() bool {
+		added = slices.DeleteFunc(All(), func(r Request) bool {
+			return slices.ContainsFunc(before, func(old Request) bool { return old.ID == r.ID })
+		})
+		return len(added) > 0
+	})
+	return added[0], delivered
 }
 
 func is(t *testing.T, got, want error) {
