@@ -45,6 +45,8 @@ type Lost struct {
 	path   string
 	member member
 	ledger rules.Ledger
+	// endAwaited means that its server may yet turn out to have crashed.
+	endAwaited bool
 	// noLaunch is why no agent may be started for it unasked. One that has been started is still put on the watch.
 	noLaunch string
 }
@@ -107,7 +109,8 @@ func (r roster) readLost(socket, file, folder string) Lost {
 	case end == terminal.NoEnd && m.Boot != "" && m.Boot != thisBoot():
 		l.Loss = rules.Rebooted
 	default:
-		l.Loss = rules.ServerStopped
+		const longest = 10 * time.Minute // a server whose socket was taken from it may live on
+		l.Loss, l.endAwaited = rules.ServerStopped, end == terminal.Awaited && clock.Now().Sub(l.LastSeen) < longest
 	}
 	l.ledger = m.ledger()
 	l.noLaunch = rules.WhyNotRestored(l.ledger, l.Loss, l.LastSeen, clock.Now())

@@ -34,8 +34,8 @@ func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey, result *Re
 			switch {
 			case lost.isBack(jobsOf(surveys)):
 				_ = os.Remove(lost.path)
-			case lost.WhyNot != "":
-			case time.Since(started) > mostTime:
+			case lost.WhyNot != "" && !lost.endAwaited:
+			case lost.endAwaited, time.Since(started) > mostTime:
 				result.watching, result.soon = true, true
 			default:
 				_, err := w.On(lost.Socket).restore(ctx, lost)

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -11,11 +12,13 @@ import (
 // End is how a tmux server ended.
 type End string
 
-// The ends. A server that is alive, or that went down with the machine, has none.
+// The ends. A server that went down with the machine has none.
 const (
 	NoEnd   End = ""
 	Crashed End = "crashed"
 	Killed  End = "killed"
+	// Awaited means that the end has not been noted yet. That takes a moment, and longer on a busy machine.
+	Awaited End = "awaited"
 )
 
 // endScript waits on a channel that nobody signals. A server that is told to stop
@@ -52,7 +55,17 @@ func (s Server) NoteEnd(path string) error {
 
 // ReadEnd reads the file that NoteEnd was given.
 func ReadEnd(path string) End {
-	text, _ := os.ReadFile(path) // with no file, the end is not known
+	note, err := os.Open(path)
+	if err != nil {
+		return NoEnd
+	}
+	defer note.Close()
+	// The lock is tried first, since the waiter writes before it lets go.
+	waiting := syscall.Flock(int(note.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+	text, _ := io.ReadAll(note) // if it cannot be read, the end is not known
+	if waiting && len(text) == 0 {
+		return Awaited
+	}
 	return End(text)
 }
 
