@@ -16,6 +16,7 @@ import (
 
 // arrival is a watcher that waits at a point until conn is closed.
 type arrival struct {
+	pid   int
 	point failpoint.Point
 	pane  string
 	conn  net.Conn
@@ -47,8 +48,8 @@ func (w *world) listen() {
 			if err != nil {
 				return
 			}
-			a, pid := arrival{conn: conn}, 0
-			_, _ = fmt.Fscanln(conn, &pid, &a.point, &a.pane) // the points of an alert have no pane
+			a := arrival{conn: conn}
+			_, _ = fmt.Fscanln(conn, &a.pid, &a.point, &a.pane) // the points of an alert have no pane
 			points <- a
 		}
 	}()
@@ -141,6 +142,9 @@ func (w *world) kill() {
 
 func (w *world) spring(a arrival) {
 	defer a.conn.Close()
+	if a.pid != w.watcher.Pid {
+		return // an earlier pass was killed just as it came here
+	}
 	if a.point == failpoint.BeforeAlerts && !w.current().blind {
 		w.continueServer()
 	}
