@@ -116,11 +116,7 @@ func (j *job) handOver(ctx context.Context) error {
 		return j.abandon(fmt.Errorf("%s did not take the work, and was closed: %w", wanted.Name, err))
 	}
 	if err != nil {
-		waits := rules.Outcome{What: rules.SuccessorWaits, Why: fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", id, err)}
-		if next != nil && next.seen.State == agent.Blocked {
-			waits.Dialog = next.seen.Turn
-		}
-		j.record(waits)
+		j.record(successorWaits(ctx, next, id, err))
 		return err
 	}
 	next.events = nil
@@ -130,14 +126,35 @@ func (j *job) handOver(ctx context.Context) error {
 	return j.passOn(ctx, next)
 }
 
+// successorWaits describes the successor in a pane, whose first message failed. next is nil if the pane could not be read.
+func successorWaits(ctx context.Context, next *job, pane string, why error) rules.Outcome {
+	waits := rules.Outcome{What: rules.SuccessorWaits, Why: fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", pane, why)}
+	if next == nil {
+		return waits
+	}
+	if next.seen.State == agent.Blocked {
+		waits.Dialog = next.seen.Turn
+		return waits
+	}
+	err := next.lookAgain(ctx)
+	waits.OnlySlow = err == nil && rules.SuccessorIsOnlySlow(next.ledger, next.seen)
+	return waits
+}
+
 // mayBeClosed looks again, since a person may have come while the first message was being tried.
 func (j *job) mayBeClosed(ctx context.Context) bool {
-	v, err := j.sender().Look(ctx)
-	if err != nil {
+	if err := j.lookAgain(ctx); err != nil {
 		return false
 	}
-	j.observe(v)
 	return !j.seen.Attended()
+}
+
+func (j *job) lookAgain(ctx context.Context) error {
+	v, err := j.sender().Look(ctx)
+	if err == nil {
+		j.observe(v)
+	}
+	return err
 }
 
 // briefed reports whether a successor, if there is one, has taken its first message.

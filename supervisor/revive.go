@@ -47,10 +47,10 @@ func (j *job) relaunch(ctx context.Context) (string, error) {
 		j.record(rules.Outcome{What: rules.ReviveFailed, Why: err.Error()})
 		return "", err
 	}
+	defer failpoint.Reach(failpoint.AfterLaunch, j.pane().ID)
 	if j.plan.Revival.InPlace {
 		return "", j.server.Respawn(ctx, j.pane().ID, program)
 	}
 	program.Tag = j.plan.Revival.Tag
-	defer failpoint.Reach(failpoint.AfterLaunch, j.pane().ID)
 	return j.server.Beside(ctx, j.pane().ID, program)
 }

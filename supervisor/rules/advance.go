@@ -88,14 +88,31 @@ func (u *update) clampToNow() {
 	l.Answers.Declines = within(l.Answers.Declines, time.Hour)
 }
 
-// trackRevival takes back a revival that was counted by a pass that then died.
+// trackRevival finds out whether a pass that was killed had made the revival that it counted.
 func (u *update) trackRevival() {
 	a, pane := &u.ledger.Agent, u.seen.Pane
-	if pane.Dead && pane.PID == a.Respawning && len(a.Revivals) > 0 {
+	switch {
+	case a.Respawning == 0:
+	case pane.PID != a.Respawning:
+		u.relaunched(true, "it had crashed")
+	case pane.Dead && len(a.Revivals) > 0:
 		a.Revivals = a.Revivals[:len(a.Revivals)-1]
 	}
 	a.Respawning = 0
 }
+
+// relaunched records that a crashed agent has been started again, and has yet to be told so.
+func (u *update) relaunched(inPlace bool, why string) {
+	l := &u.ledger
+	l.Agent.Respawning, l.Agent.CutOffBy = 0, crash
+	u.log(history.Revived, why)
+	if inPlace {
+		l.Agent.Process.ID, l.Turn.Since = agent.Identity{}, time.Time{}
+	}
+}
+
+// crash is how a revived agent is told of what ended it.
+const crash = "your process crashed"
 
 func (u *update) trackAgent() {
 	known, seen := &u.ledger.Agent.Process, u.seen.Agent
@@ -178,7 +195,8 @@ func (u *update) setLabel(label Label) {
 func (u *update) startOver() {
 	u.trackDelivery() // a nudge that a killed pass sent belongs to the old count
 	if u.seen.Project != nil {
-		u.trackTask() // a task that it set aside is told of before it is offered again
+		// A killed pass may have set a task aside. The owner must hear of that before the task is offered again.
+		u.trackTask()
 	}
 	l := &u.ledger
 	// A claim that is being checked still stands, and is checked again under the new orders.

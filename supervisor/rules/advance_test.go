@@ -120,6 +120,12 @@ func TestWhatALookChanges(t *testing.T) {
 			},
 			func(l Ledger) bool { return len(l.Agent.Revivals) == 0 },
 		},
+		"one that it did make is counted, and the agent has yet to be told": {
+			func(f *facts) {
+				f.seen.Pane.PID, f.ledger.Agent.Respawning, f.ledger.Agent.Revivals = 8, 7, []time.Time{now}
+			},
+			func(l Ledger) bool { return len(l.Agent.Revivals) == 1 && l.Agent.CutOffBy != "" },
+		},
 		"work counts from the paste, however late a message is found taken": {
 			func(f *facts) { f.sending(Nudge, Trace{Fate: message.Submitted}) },
 			func(l Ledger) bool { return l.Delivery.TurnBegan().Equal(midnight) && l.Delivery.Sent.Equal(now) },

@@ -123,6 +123,21 @@ func BriefingWaitsForTypist(ledger Ledger, seen Observation, openedEarlier bool)
 	return openedEarlier && seen.Pane.Typist > 0 && ledger.Delivery.Sent.IsZero()
 }
 
+// SuccessorIsOnlySlow reports whether a successor that has not taken its first message shows nothing that needs a person.
+func SuccessorIsOnlySlow(ledger Ledger, seen Observation) bool {
+	if seen.State == agent.Draft {
+		sending := ledger.Delivery.Sending
+		return sending != nil && !ledger.stuck() && seen.Traces[sending.Token].Fate == message.InBox
+	}
+	return seen.State == agent.Idle || seen.State == agent.Working || seen.State == agent.Unknown
+}
+
+// mayBeStarting is true for as long as a slow successor is no cause for an alert.
+func (s *Successor) mayBeStarting(now time.Time) bool {
+	const slowStart = 3 * time.Minute
+	return s != nil && now.Sub(s.Since).Abs() < slowStart
+}
+
 // PlanBriefing gives a successor its first message, unless it has had it. The
 // ledger and the observation are the successor's, and the caller fills in the text.
 func PlanBriefing(ledger Ledger, seen Observation, now time.Time) (Plan, error) {
@@ -166,7 +181,7 @@ func Revived(old Ledger, seen Observation, now time.Time) Ledger {
 	u := newUpdate(Ledger{}, seen, now)
 	u.inherit(old)
 	l := &u.ledger
-	l.Agent = Agent{Process: old.Agent.Process, Revivals: old.Agent.Revivals, CutOffBy: "your process crashed"}
+	l.Agent = Agent{Process: old.Agent.Process, Revivals: old.Agent.Revivals, CutOffBy: crash}
 	l.Agent.Process.ID = agent.Identity{}
 	l.Nudges.Count, l.Bells.ReportedTokens, l.Work.Said = old.Nudges.Count, old.Bells.ReportedTokens, old.Work.Said
 	l.Delivery, l.Turn.Overruled = old.Lasting().Delivery, old.Turn.Overruled

@@ -200,6 +200,8 @@ func (d decision) soon() bool {
 		return true
 	case d.seen.Request != nil && state != agent.Blocked && d.now.Sub(d.seen.Request.At) < 2*drawnWithin:
 		return true // its dialog is about to be drawn
+	case ledger.Handover.UnderWay.mayBeStarting(d.now):
+		return true
 	case ledger.Watch.Label != On:
 		return false
 	case d.keptGoing():

@@ -22,6 +22,8 @@ type Outcome struct {
 	Intent message.Intent
 	// Dialog goes with SuccessorWaits, if that is what it waits on. Another dialog is another alert.
 	Dialog string
+	// OnlySlow goes with SuccessorWaits, if nothing in its pane needs a person.
+	OnlySlow bool
 }
 
 // Happening is one step of carrying out a plan.
@@ -173,6 +175,9 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 		next := l.Handover.UnderWay
 		next.Launched, next.Since = true, cmp.Or(next.Since, u.now)
 	case SuccessorWaits:
+		if outcome.OnlySlow && l.Handover.UnderWay.mayBeStarting(u.now) {
+			return
+		}
 		if key := tag + outcome.Dialog; l.Alerts.Trouble == nil || !strings.HasPrefix(l.Alerts.Trouble.Key, key) {
 			l.Alerts.Trouble = new(successorWaits.about(key, outcome.Why))
 		}
@@ -192,11 +197,7 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 		// Counted first, so that neither a kill nor a failure can pass the cap.
 		l.Agent.Revivals, l.Agent.Respawning = append(l.Agent.Revivals, u.now), plan.Revival.PanePID
 	case Relaunching:
-		l.Agent.Respawning, l.Agent.CutOffBy = 0, "your process crashed"
-		u.log(history.Revived, plan.Reason)
-		if plan.Revival.InPlace {
-			l.Agent.Process.ID, l.Turn.Since = agent.Identity{}, time.Time{}
-		}
+		u.relaunched(plan.Revival.InPlace, plan.Reason)
 	case ReviveFailed:
 		l.Alerts.Trouble = new(reviveFailed.about(fingerprint.Of(outcome.Why), outcome.Why))
 	case NotRevived:

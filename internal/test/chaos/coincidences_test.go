@@ -179,6 +179,14 @@ func TestCoincidences(t *testing.T) {
 			w.arm(failpoint.AfterLaunch, kill)
 			w.pass(time.Minute)
 		}},
+		"a kill comes as an agent is revived in its own pane": {traits{revive: true}, func(w *world, l *line) {
+			working.play(w, l)
+			w.exit(l, 1)
+			w.arm(failpoint.AfterLaunch, kill)
+			for range 4 {
+				w.pass(time.Minute)
+			}
+		}},
 		"the clock goes back after an alert": {traits{}, func(w *world, l *line) {
 			exits.play(w, l)
 			w.pass(time.Minute)

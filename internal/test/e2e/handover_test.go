@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
@@ -119,6 +120,33 @@ func TestASuccessorStuckOnADialog(t *testing.T) {
 	w.pass(old, "idle handover")
 	w.messages(next, "Go on.")
 	w.handedOver(old, next)
+}
+
+func TestASuccessorThatIsOnlySlowBringsNoAlert(t *testing.T) {
+	w := newChaosWorld(t)
+	w.Set("CHAOS_SPEED=30")
+	old := w.Watched()
+	w.open(cue{Deaf: 1})
+	w.refused(1, "did not take", "handover", w.handoff("Go on."), old.ID, "--apply")
+	w.pass(old, "idle handover")
+	w.messages(w.after(old), "Go on.")
+	w.handedOver(old, w.after(old))
+	w.alerts()
+}
+
+func TestASuccessorThatStaysUnreadableIsToldAfterThreeMinutes(t *testing.T) {
+	w := newChaosWorld(t)
+	w.Set("CHAOS_SPEED=30", "WATCH_CALL_TIMEOUT=2")
+	old := w.Watched()
+	w.open(cue{Scene: fakeagent.Garbled})
+	w.refused(1, "unknown", "handover", w.handoff("Go on."), old.ID, "--apply")
+	w.skip(2 * time.Minute)
+	w.pass(old, "idle handover failed")
+	w.alerts()
+	w.skip(time.Minute)
+	w.pass(old, "idle handover failed", "idle handover failed")
+	w.alerts("has not taken the handoff")
+	w.untouched(w.after(old))
 }
 
 func TestASuccessorThatExits(t *testing.T) {
