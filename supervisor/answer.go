@@ -41,9 +41,7 @@ func (w *Watcher) Answer(ctx context.Context, pane string, reply rules.Reply) er
 	return w.answer(ctx, pane, reply)
 }
 
-// answer fails only if the answer was not given. What a full disk keeps off the roster, the next pass writes or reports.
 func (w *Watcher) answer(ctx context.Context, pane string, reply rules.Reply) error {
-	given := false
 	err := w.with(ctx, pane, "", func(j *job) error {
 		j.consider()
 		if j.ledger.Watch.Label == rules.Off {
@@ -55,14 +53,9 @@ func (w *Watcher) answer(ctx context.Context, pane string, reply rules.Reply) er
 		if err == nil && j.ledger.Answers.Words != nil && j.reconsider(ctx) == nil && j.plan.Step == rules.Relay {
 			_ = j.apply(ctx)
 		}
-		err = cmp.Or(err, j.save(ctx))
-		given = err == nil
-		return err
+		return cmp.Or(err, notRecorded(j.save(ctx)))
 	})
-	if given {
-		return nil
-	}
-	return err
+	return unlessDone(err)
 }
 
 func (j *job) takeAnswer(ctx context.Context, reply rules.Reply) error {
@@ -88,7 +81,7 @@ func (j *job) answerRequest(ctx context.Context) error {
 	if err := requests.Answer(j.plan.Answer.Request, j.plan.Answer.Verdict); err != nil {
 		return err
 	}
-	return j.recordAndSave(ctx, rules.Outcome{What: rules.Answered})
+	return notRecorded(j.recordAndSave(ctx, rules.Outcome{What: rules.Answered}))
 }
 
 // subject binds a code on the phone to one request in one pane.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/practice-watch/practice-watch/internal/observe/witness"
 	"github.com/practice-watch/practice-watch/internal/state/panenote"
+	"github.com/practice-watch/practice-watch/internal/sys/clock"
 	"github.com/practice-watch/practice-watch/internal/work/tasks"
 	"github.com/practice-watch/practice-watch/nudge"
 	"github.com/practice-watch/practice-watch/nudge/message"
@@ -36,15 +37,22 @@ func (j *job) carryOut(ctx context.Context) error {
 	return nil
 }
 
-// awaitRequest gives a hook a moment to offer the dialog that is about to be told. Otherwise
+// awaitRequest gives a hook some seconds to offer the dialog that is about to be told. Otherwise
 // the owner would get one alert that cannot be answered, and then one that can.
 func (j *job) awaitRequest(ctx context.Context) {
-	open := rules.DialogOf(j.ledger, j.seen)
-	if j.plan.Step != rules.Tell || !j.seen.Hooked || open == nil || open.Answerable {
-		return
+	deadline := time.Now().Add(clock.Shorten(j.watcher.settings.CallTimeout.Duration / 6))
+	for j.tellsOfUnofferedDialog() {
+		time.Sleep(time.Second)
+		err := j.reconsider(ctx) // if the pane cannot be seen again, the last plan stands
+		if err != nil || time.Now().After(deadline) {
+			return
+		}
 	}
-	time.Sleep(time.Second)
-	_ = j.reconsider(ctx) // if the pane cannot be seen again, the first plan stands
+}
+
+func (j *job) tellsOfUnofferedDialog() bool {
+	open := rules.DialogOf(j.ledger, j.seen)
+	return j.plan.Step == rules.Tell && j.seen.Hooked && open != nil && !open.Answerable
 }
 
 // apply takes the plan's step. The pass posts the alerts of all panes together.

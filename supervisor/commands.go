@@ -18,6 +18,27 @@ import (
 	"github.com/practice-watch/practice-watch/terminal"
 )
 
+// recordError is a failure that came after a command had done what it was asked.
+type recordError struct{ error }
+
+func (e recordError) Unwrap() error { return e.error }
+
+func notRecorded(err error) error {
+	if err == nil {
+		return nil
+	}
+	return recordError{err}
+}
+
+// unlessDone is for a deed that must not be done twice, as it would be if its command were seen to fail.
+// The next pass finds out from the pane what happened, and records it or reports why it cannot.
+func unlessDone(err error) error {
+	if errors.As(err, &recordError{}) {
+		return nil
+	}
+	return err
+}
+
 // with runs a command on one pane, under the pass's lock, and records what came of it.
 func (w *Watcher) with(ctx context.Context, pane string, named agent.Name, command func(*job) error) error {
 	unlock, err := lock(ctx, passLock, 2*w.sendTimeout())
@@ -33,12 +54,12 @@ func (w *Watcher) with(ctx context.Context, pane string, named agent.Name, comma
 	roster := rosterOf(w.Server.Socket)
 	names := roster.names()
 	for ; j != nil; j = j.successor {
-		err = cmp.Or(err, j.enrol(ctx, roster, names))
+		err = cmp.Or(err, notRecorded(j.enrol(ctx, roster, names)))
 		if j.ledger.Orders.WorkID != "" {
 			_ = history.Append(j.logged()) // the command has done its work, log or no log
 		}
 	}
-	return cmp.Or(err, touch(dirs.Changed(), time.Now()))
+	return cmp.Or(err, notRecorded(touch(dirs.Changed(), time.Now())))
 }
 
 // Hold holds a pane's nudges. From the pane's own agent it is that agent's `waits`, and the result is true.
@@ -133,7 +154,7 @@ func (w *Watcher) Send(ctx context.Context, pane string, named agent.Name, text 
 	if _, err := message.Clean(text); err != nil {
 		return err
 	}
-	return w.with(ctx, pane, named, func(j *job) error {
+	err := w.with(ctx, pane, named, func(j *job) error {
 		j.consider()
 		plan, err := rules.PlanSend(j.ledger, j.seen, w.policy, text, j.now)
 		if err == nil {
@@ -143,8 +164,9 @@ func (w *Watcher) Send(ctx context.Context, pane string, named agent.Name, text 
 		if err != nil {
 			err = fmt.Errorf("not sent: %w", err)
 		}
-		return cmp.Or(err, j.leave(ctx))
+		return cmp.Or(err, notRecorded(j.leave(ctx)))
 	})
+	return unlessDone(err)
 }
 
 // leave stores the ledger, or removes it from a pane that is not watched.
@@ -203,5 +225,5 @@ func (w *Watcher) HandOver(ctx context.Context, pane string, named agent.Name, f
 		}
 		return errors.Join(append([]error{j.err}, j.conclude(ctx)...)...)
 	})
-	return h, err
+	return h, unlessDone(err)
 }

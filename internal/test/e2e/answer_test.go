@@ -4,7 +4,10 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -69,6 +72,35 @@ func TestAnAnswerGoesThroughTheAgentsOwnChannel(t *testing.T) {
 	w.each("choices", []string{w.awaitLogged(p, fakeagent.Allowed, 2)[1].Detail}, "Pound")
 	w.each("allowed", p.Texts(fakeagent.Allowed), "make deploy", "Which currency?")
 	w.untouched(p)
+}
+
+func TestADialogWhoseHookIsLateHasOneAlert(t *testing.T) {
+	w := newWorld(t)
+	w.Set("WATCH_CALL_TIMEOUT=120")
+	p := w.Watched()
+	w.hooked(p)
+	p.Play(cue{Hook: "sleep 3; " + w.asAgent("hook permission")})
+	p.Play(cue{Scene: fakeagent.Dialog, Text: "make deploy"})
+	w.pass(p, "blocked alert", "blocked none")
+	w.alerts("yes|no")
+}
+
+func TestAnAnswerThatTmuxCannotRecordIsNotCalledAFailure(t *testing.T) {
+	w := newChaosWorld(t)
+	w.Set("WATCH_CALL_TIMEOUT=2")
+	p := w.withHook()
+	open := w.asks(p, fakeagent.Dialog, "make deploy")
+	server, err := strconv.Atoi(strings.TrimSpace(w.Do("display", "-p", "#{pid}")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.at(failpoint.BeforeAnswer, func(*os.Process) { _ = syscall.Kill(server, syscall.SIGSTOP) })
+	_, stderr, code := w.Try("answer", p.ID, open.ID, "yes")
+	_ = syscall.Kill(server, syscall.SIGCONT)
+	if code != 0 {
+		t.Errorf("exit %d: %s", code, stderr)
+	}
+	w.awaitLogged(p, fakeagent.Allowed, 1)
 }
 
 func TestWithNoChannelOnlyNoWorks(t *testing.T) {
