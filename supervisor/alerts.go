@@ -67,10 +67,11 @@ func (s *survey) serverLoss() string {
 
 // loss is what the history and the JSON say of each pane that has gone.
 func (s *survey) loss() string {
-	if s.serverLoss() == "" {
+	how := s.serverLoss()
+	if how == "" {
 		return paneIsGone
 	}
-	return s.lossOfServer(s.lostProjects())
+	return s.lossOfServer(how, s.lostProjects())
 }
 
 // lostProjects names a pane whose folder is not on record by its id.
@@ -82,17 +83,17 @@ func (s *survey) lostProjects() (projects []string) {
 	return slices.Compact(projects)
 }
 
-func (s *survey) lossOfServer(projects []string) string {
-	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", s.serverLoss(), len(s.gone), strings.Join(projects, ", "))
+func (s *survey) lossOfServer(how string, projects []string) string {
+	return fmt.Sprintf("ended: %s, where %d of its panes were watched: %s", how, len(s.gone), strings.Join(projects, ", "))
 }
 
 // lossAlerts has one for each pane that was closed. Those that went with their server share as few as can name them all.
 func (s *survey) lossAlerts(now time.Time) (alerts []alert.Alert) {
-	advice := s.lossAdvice()
+	how, advice := s.serverLoss(), s.lossAdvice()
 	add := func(name, what string) {
 		alerts = append(alerts, stamped(alert.Alert{Project: ProjectOf(s.roster.read(name).Dir), Pane: paneOf(name), Code: "lost", What: what, Do: advice}, now))
 	}
-	if s.serverLoss() == "" {
+	if how == "" {
 		for _, name := range s.gone {
 			add(name, paneIsGone)
 		}
@@ -100,10 +101,10 @@ func (s *survey) lossAlerts(now time.Time) (alerts []alert.Alert) {
 	}
 	for left := s.lostProjects(); len(left) > 0; {
 		fit := 1
-		for fit < len(left) && len(s.lossOfServer(left[:fit+1])) <= alert.MaxWhat {
+		for fit < len(left) && len(s.lossOfServer(how, left[:fit+1])) <= alert.MaxWhat {
 			fit++
 		}
-		add(s.gone[0], s.lossOfServer(left[:fit]))
+		add(s.gone[0], s.lossOfServer(how, left[:fit]))
 		left = left[fit:]
 	}
 	return alerts

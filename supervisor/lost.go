@@ -47,8 +47,6 @@ type Lost struct {
 	ledger rules.Ledger
 	// endAwaited means that its server may yet turn out to have crashed.
 	endAwaited bool
-	// noLaunch is why no agent may be started for it unasked. One that has been started is still put on the watch.
-	noLaunch string
 }
 
 // LostPanes lists the panes that were lost in the last days, and have not been brought back.
@@ -113,12 +111,16 @@ func (r roster) readLost(socket, file, folder string) Lost {
 		l.Loss, l.endAwaited = rules.ServerStopped, end == terminal.Awaited && clock.Now().Sub(l.LastSeen) < longest
 	}
 	l.ledger = m.ledger()
-	l.noLaunch = rules.WhyNotRestored(l.ledger, l.Loss, l.LastSeen, clock.Now())
 	l.WhyNot = m.LeftAlone
 	if !m.Restoring {
-		l.WhyNot = cmp.Or(l.WhyNot, l.noLaunch)
+		l.WhyNot = cmp.Or(l.WhyNot, l.whyNotLaunched())
 	}
 	return l
+}
+
+// whyNotLaunched is why no agent may be started for it unasked. One that a killed pass has started is still put on the watch.
+func (l Lost) whyNotLaunched() string {
+	return rules.WhyNotRestored(l.ledger, l.Loss, l.LastSeen, clock.Now())
 }
 
 // ledger is the stored one. With none, the orders went with the pane, so work that had any is held.

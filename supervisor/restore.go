@@ -34,11 +34,13 @@ func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey, result *Re
 			switch {
 			case lost.isBack(jobsOf(surveys)):
 				_ = os.Remove(lost.path)
-			case lost.WhyNot != "" && !lost.endAwaited:
-			case lost.endAwaited, time.Since(started) > mostTime:
+			case lost.endAwaited:
+				result.watching, result.soon = true, true
+			case lost.WhyNot != "":
+			case time.Since(started) > mostTime:
 				result.watching, result.soon = true, true
 			default:
-				_, err := w.On(lost.Socket).restore(ctx, lost)
+				_, err := w.On(lost.Socket).restore(ctx, lost, lost.whyNotLaunched())
 				result.watching, result.soon = true, result.soon || err == nil
 				failures = errors.Join(failures, err)
 			}
@@ -64,12 +66,12 @@ func (w *Watcher) Restore(ctx context.Context, lost Lost) (string, error) {
 	if i < 0 {
 		return "", fmt.Errorf("%s is already back", lost.Project)
 	}
-	now[i].noLaunch = "" // the owner has asked
-	return w.On(lost.Socket).restore(ctx, now[i])
+	return w.On(lost.Socket).restore(ctx, now[i], "")
 }
 
 // restore can be taken again after a kill at any step: the tag finds a pane that was opened.
-func (w *Watcher) restore(ctx context.Context, lost Lost) (string, error) {
+// If there is a reason in noLaunch, it opens none itself.
+func (w *Watcher) restore(ctx context.Context, lost Lost, noLaunch string) (string, error) {
 	// Just after a boot its disk may not be mounted yet, and that must not use up its restores.
 	if _, err := os.Stat(lost.Dir); err != nil {
 		return "", fmt.Errorf("%s was not restored: %w", lost.Project, err)
@@ -84,7 +86,7 @@ func (w *Watcher) restore(ctx context.Context, lost Lost) (string, error) {
 		}
 	}
 	if err == nil && pane == "" {
-		pane, err = w.findOrReopen(ctx, &lost, tag)
+		pane, err = w.findOrReopen(ctx, &lost, tag, noLaunch)
 	}
 	if err == nil {
 		err = w.watchAgain(ctx, lost, pane)
@@ -95,7 +97,7 @@ func (w *Watcher) restore(ctx context.Context, lost Lost) (string, error) {
 	return pane, nil
 }
 
-func (w *Watcher) findOrReopen(ctx context.Context, lost *Lost, tag string) (string, error) {
+func (w *Watcher) findOrReopen(ctx context.Context, lost *Lost, tag, noLaunch string) (string, error) {
 	pane, taken, err := w.broughtBack(ctx, *lost)
 	switch {
 	case err != nil:
@@ -103,9 +105,9 @@ func (w *Watcher) findOrReopen(ctx context.Context, lost *Lost, tag string) (str
 	case pane != "":
 		lost.ledger.Agent.Process = rules.AgentProcess{} // somebody else started it, so it is looked at afresh
 		return pane, nil
-	case lost.noLaunch != "":
+	case noLaunch != "":
 		lost.member.Restoring = false
-		return "", errors.Join(errors.New(lost.noLaunch), lost.save())
+		return "", errors.Join(errors.New(noLaunch), lost.save())
 	case taken:
 		return "", lost.leaveAlone(fmt.Errorf("another %s has been started in its folder", lost.Agent))
 	}

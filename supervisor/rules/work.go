@@ -211,7 +211,7 @@ type Tree int
 const (
 	OtherTree Tree = iota
 	SameTree
-	TreeTooLarge // to be read under the lock
+	TreeTooLarge // a pass cannot read it in time, so it may be either
 )
 
 // PassStands reports whether a check's pass still counts, and if not, what to record.

@@ -36,7 +36,7 @@ func (Agent) Read(s screen.Screen, now time.Time) agent.Reading {
 	return ladder.Read(e, s, now)
 }
 
-// ShowsNothingResumed is all the sign there is that Gemini CLI has yet to load its session.
+// ShowsNothingResumed looks for a message above the box, since Gemini CLI shows nothing else while it loads a session.
 func (Agent) ShowsNothingResumed(p agent.Process, s screen.Screen) bool {
 	if _, args := split(p.Argv); !grammar().Has(args, "-r", "--resume") {
 		return false
