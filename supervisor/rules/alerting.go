@@ -173,6 +173,7 @@ func (d decision) withExtraNotices(plan Plan) Plan {
 		extra = append(extra, d.alert(spent, d.spending()))
 	}
 	extra = append(extra, d.fallbackNotices()...)
+	extra = append(extra, d.repeatNotices(plan)...)
 	for _, problem := range d.seen.Project.Problems() {
 		extra = append(extra, confAlert(problem))
 	}
@@ -205,6 +206,18 @@ func (d decision) limitNotices(plan Plan) []Alert {
 		return []Alert{limitMenu.about(timeKey(deadline.ResetsAt), d.seen.Question, d.clock(plan.At))}
 	}
 	return nil
+}
+
+// repeatNotices tells of a repeated reply that a ring, a mark or a handover is about to put out of sight. It may be a question.
+func (d decision) repeatNotices(plan Plan) []Alert {
+	covered := slices.Contains([]Row{RowFull, RowDoorbell, RowContextMark, RowIdleMark}, plan.Row)
+	leftToItself := d.wakesItself() || d.seen.Driven
+	if !covered || leftToItself || d.seen.State != agent.Idle || !d.keptGoing() || d.ledger.Orders.Tasks != "" || !d.repeats() {
+		return nil
+	}
+	alert := d.alert(repeating, closingWords(d.seen.Record.Reply))
+	alert.Do = "see whether it needs you; it is due another message, and nudges go on after that"
+	return []Alert{alert}
 }
 
 // confAlert gives each problem a topic of its own, since there can be several at once.

@@ -227,6 +227,18 @@ func TestCoincidences(t *testing.T) {
 				w.pass(time.Minute)
 			}
 		}},
+		"mail comes just after the same reply to two nudges": {traits{doorbell: true}, func(w *world, l *line) {
+			repeats.play(w, l)
+			w.pass(recovery)
+			w.pass(recovery)
+			w.mail(l)
+		}},
+		"a context fills just after the same reply to two nudges": {traits{}, func(w *world, l *line) {
+			repeats.play(w, l)
+			w.pass(recovery)
+			w.cue(l, cue{Context: 190_000})
+			w.pass(recovery)
+		}},
 		"a kill comes between a decline and its reason": {traits{declines: true}, func(w *world, l *line) {
 			dialog.play(w, l)
 			w.pass(time.Minute)
