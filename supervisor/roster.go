@@ -164,7 +164,8 @@ func (j *job) enrol(ctx context.Context, r roster, names map[string]bool) error 
 	if !l.Orders.Revive {
 		return nil
 	}
-	return errors.Join(touch(r.path(name), j.now), j.server.NoteEnd(r.endNote(j.pane().ServerID)))
+	serverID := j.pane().ServerID
+	return errors.Join(touch(r.path(name), j.now), j.server.NoteEnd(ctx, serverID, r.endNote(serverID)))
 }
 
 func (j *job) member() member {
