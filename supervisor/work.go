@@ -48,7 +48,8 @@ func (j *job) readWork(p *rules.Project) {
 	if orders.CountedFrom.IsZero() {
 		return
 	}
-	meter, err := budget.Look(orders.WorkID, orders.CountedFrom, budget.Source{Agent: j.view.Agent, Session: j.view.Session, PID: j.view.PID}, j.now)
+	source := budget.Source{Agent: j.view.Agent, Session: j.view.Session, PID: j.view.PID, Records: orders.CountedIn}
+	meter, err := budget.Look(orders.WorkID, orders.CountedFrom, source, j.now)
 	if err != nil {
 		broken := budget.Gauge{State: budget.Unmeasurable, Why: err.Error(), Fix: "then run `practice-watch on`"}
 		p.Used = budget.Used{TokensGauge: broken, CostGauge: broken, WeekGauge: broken}

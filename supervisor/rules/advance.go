@@ -144,6 +144,7 @@ func (u *update) trackAgent() {
 			u.ledger.Bells.ReportedTokens = 0
 		}
 		known.SessionID, known.Transcript = seen.SessionID, seen.Transcript
+		u.ledger.Orders.countIn(*known)
 	}
 	if u.seen.Inserting {
 		u.ledger.Agent.Vim = seen.ID

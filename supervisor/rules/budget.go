@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -37,6 +38,17 @@ func (o Orders) weekShare(used budget.Used) float64 {
 		return 0
 	}
 	return used.WeekPercent / o.WeekCap
+}
+
+// countIn notes a process's session for the count of tokens.
+func (o *Orders) countIn(process AgentProcess) {
+	const most = maxHandovers + 1
+	record := budget.Record{Agent: process.Name, ID: process.SessionID, Path: process.Transcript, PID: process.ID.PID}
+	if o.CountedFrom.IsZero() || record.Path == "" || slices.ContainsFunc(o.CountedIn, record.Is) {
+		return
+	}
+	all := append(slices.Clone(o.CountedIn), record)
+	o.CountedIn = all[max(0, len(all)-most):]
 }
 
 func (d decision) share() float64 { return d.ledger.Orders.Share(d.seen.Project.Used) }

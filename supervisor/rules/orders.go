@@ -32,6 +32,8 @@ type Orders struct {
 	WeekCap float64 `json:"week_cap,omitempty"`
 	// CountedFrom is when the count of tokens began. It is zero if nothing needs one.
 	CountedFrom time.Time `json:"counted_from,omitzero"`
+	// CountedIn has the latest sessions since then. The count itself is in a file, which may be behind.
+	CountedIn []budget.Record `json:"counted_in,omitempty"`
 
 	DeclineAfter  *time.Duration  `json:"decline_after,omitempty"`
 	Fallbacks     []FallbackAgent `json:"fallbacks,omitempty"`
@@ -130,9 +132,9 @@ func (want Request) over(o Orders, now time.Time) Orders {
 	o.FallbackAfter = spanOver(o.FallbackAfter, want.FallbackAfter)
 	switch {
 	case !o.Paced() && !o.Capped():
-		o.CountedFrom = time.Time{}
+		o.CountedFrom, o.CountedIn = time.Time{}, nil
 	case o.CountedFrom.IsZero() || want.Budget != nil:
-		o.CountedFrom = now
+		o.CountedFrom, o.CountedIn = now, nil
 	}
 	return o
 }

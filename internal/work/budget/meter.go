@@ -26,7 +26,21 @@ type Source struct {
 	Session agent.Session
 	// PID tells a new session of the same process, as after /clear, from a successor.
 	PID int
+	// Records are the line of work's latest sessions, oldest first. One of them may have
+	// come and gone with no count stored, as on a full disk or when passes were killed.
+	Records []Record
 }
+
+// Record names a session that a line of work has had.
+type Record struct {
+	Agent agent.Name `json:"agent"`
+	ID    string     `json:"id"`
+	Path  string     `json:"path"`
+	PID   int        `json:"pid"`
+}
+
+// Is reports whether both name one session, whatever process had it.
+func (r Record) Is(other Record) bool { return r.ID == other.ID && r.Path == other.Path }
 
 func (s Source) name() agent.Name {
 	if s.Agent == nil {
@@ -71,10 +85,7 @@ type counted struct {
 
 // session is a record that the line of work has written to.
 type session struct {
-	Agent  agent.Name   `json:"agent"`
-	ID     string       `json:"id"`
-	Path   string       `json:"path"`
-	PID    int          `json:"pid"`
+	Record
 	Cursor agent.Cursor `json:"cursor"`
 	// Left is when the pane moved on to another session.
 	Left time.Time `json:"left,omitzero"`
@@ -107,6 +118,9 @@ func Look(workID string, since time.Time, source Source, now time.Time) (*Meter,
 		return nil, err
 	}
 	m.followClock(now)
+	for _, record := range source.Records {
+		m.include(record)
+	}
 	current := m.enter(source, now)
 	for _, s := range m.state.Sessions {
 		if s != current && (s.Left.IsZero() || now.Sub(s.Left) < lingers || now.Sub(s.LastResponse) < lingers) {
@@ -190,21 +204,27 @@ func (m *Meter) enter(source Source, now time.Time) *session {
 	if source.Agent == nil || source.Session.Path == "" {
 		return nil
 	}
-	var current *session
+	current := m.include(Record{Agent: source.name(), ID: source.Session.ID, Path: source.Session.Path})
 	for _, s := range m.state.Sessions {
-		if s.ID == source.Session.ID && s.Path == source.Session.Path {
-			current = s
-		} else if s.Left.IsZero() {
+		if s != current && s.Left.IsZero() {
 			s.Left = now
 		}
-	}
-	if current == nil {
-		current = &session{Agent: source.name(), ID: source.Session.ID, Path: source.Session.Path}
-		m.state.Sessions = append(m.state.Sessions, current)
 	}
 	m.unrepeatable = m.unrepeatable || current.PID != source.PID || !current.Left.IsZero() || current.LastResponse.IsZero()
 	current.PID, current.Left = source.PID, time.Time{}
 	return current
+}
+
+// include adds a session to the count, unless it is there, and returns it.
+func (m *Meter) include(record Record) *session {
+	for _, s := range m.state.Sessions {
+		if s.Is(record) {
+			return s
+		}
+	}
+	added := &session{Record: record}
+	m.state.Sessions, m.unrepeatable = append(m.state.Sessions, added), true
+	return added
 }
 
 // read counts what is new in one session. After an error, what was read before it still counts.
