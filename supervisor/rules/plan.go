@@ -116,6 +116,8 @@ type Plan struct {
 	Successor Successor
 	// Overtaken calls the handover off, unless the successor has had its first message.
 	Overtaken bool
+	// MovedOn means that the agent has given an answer, or been stopped, since its handover began. That is heeded if the handover fails.
+	MovedOn bool
 	// LastTry closes a successor that does not take its first message now, so that the work can go elsewhere.
 	LastTry bool
 	Revival Revival

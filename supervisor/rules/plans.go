@@ -157,6 +157,8 @@ func (d decision) handOver(row Row, reason string) Plan {
 	plan := do(row, HandOver, reason)
 	handover := d.ledger.Handover
 	plan.Overtaken, plan.LastTry = d.overtaken(), d.shiftOverdue()
+	answer, _ := d.answer()
+	plan.MovedOn = handover.UnderWay != nil && (answer == message.Waits || answer == message.Done || d.interrupted())
 	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID})
 	// Between two tasks, the successor begins with the next.
 	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Run != "" {

@@ -170,7 +170,10 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 	l, tag := &u.ledger, plan.Successor.Tag
 	switch outcome.What {
 	case AboutToHandOver:
-		l.Handover.UnderWay, l.Turn.Overruled = new(plan.Successor), plan.Turn
+		l.Handover.UnderWay = new(plan.Successor)
+		if !plan.MovedOn {
+			l.Turn.Overruled = plan.Turn
+		}
 	case SuccessorLaunched:
 		next := l.Handover.UnderWay
 		next.Launched, next.Since = true, cmp.Or(next.Since, u.now)
