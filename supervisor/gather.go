@@ -124,7 +124,7 @@ func (j *job) traces() map[string]rules.Trace {
 		}
 		evidence := nudge.Evidence(sending.Intent, j.view)
 		pasted, presses := sending.Progress(evidence.Receipt)
-		trace := rules.Trace{Fate: sending.Fate(evidence), Entered: presses > 0, Recorded: evidence.Recorded}
+		trace := rules.Trace{Fate: sending.Fate(evidence), Entered: presses > 0, Recorded: evidence.Recorded, Drained: !evidence.Unread}
 		trace.Unread = pasted && presses == 0 && trace.Fate != message.InBox && j.pane().Unread()
 		// An agent that has died still has its transcript.
 		if a, session, found := sessionOf(j.ledger.Agent.Process); found && trace.Fate == message.Lost {

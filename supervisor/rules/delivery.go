@@ -21,8 +21,7 @@ func (u *update) trackDelivery() {
 	}
 	switch trace := u.seen.Traces[sending.Token]; trace.Fate {
 	case message.Submitted:
-		// A turn after a ring was stuck in the box may be a person's, who cleared it. In doubt it rings again.
-		if !l.stuck() || sending.Step != Ring || trace.Recorded {
+		if trace.Recorded || !l.mayHaveBeenCleared() {
 			u.taken()
 		}
 		l.Delivery.Sending = nil
@@ -41,8 +40,20 @@ func (u *update) trackDelivery() {
 		l.Delivery.Sending = nil
 	case message.Refused:
 		l.Alerts.Trouble = new(textStuck.about(sending.Token, "the message stands in the box, not submitted"))
-	case message.InBox, message.Hidden, message.Mixed:
+	case message.Mixed:
+		if trace.Drained {
+			sending.MixedAt = sending.LastReceipt
+		}
+	case message.InBox, message.Hidden:
 	}
+}
+
+// mayHaveBeenCleared reports whether a turn that follows our message may be a person's, who cleared the box.
+// In doubt the message goes again. A successor's first message does not, since it must come only once.
+func (l Ledger) mayHaveBeenCleared() bool {
+	sending := l.Delivery.Sending
+	noEnterSince := sending.MixedAt != "" && sending.MixedAt == sending.LastReceipt
+	return noEnterSince && sending.Step != Send || l.stuck() && sending.Step == Ring
 }
 
 // runs reports whether a process still has the pane.

@@ -166,6 +166,8 @@ type Sending struct {
 	ReportedTokens int                `json:"marked,omitempty"`
 	Fruitless      int                `json:"fruitless,omitempty"`
 	Reply          string             `json:"reply,omitempty"`
+	// MixedAt is its last receipt as of a look that found it mixed with other text. That Enter did not submit it.
+	MixedAt string `json:"mixed_at,omitempty"`
 	// Note is for the history.
 	Note string `json:"note,omitempty"`
 	// IsCommand means that the text is one of the agent's own slash commands.

@@ -86,6 +86,8 @@ type Trace struct {
 	Recorded bool
 	// Unread means that it has been pasted, and waits in the terminal.
 	Unread bool
+	// Drained means that the agent has read all its input, our Enter included.
+	Drained bool
 }
 
 // Project is what the pane's files and its transcript's past show.
