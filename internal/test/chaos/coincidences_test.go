@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
 	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv"
-	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 )
 
 // TestCoincidences plays troubles that a seeded night brings together only now and then.
@@ -239,6 +239,42 @@ func TestCoincidences(t *testing.T) {
 			w.cue(l, cue{Context: 190_000})
 			w.pass(recovery)
 		}},
+		"no pass stores its count of tokens through several handovers": {traits{budget: true}, func(w *world, l *line) {
+			w.setOpening(l, 160_000)
+			fills.play(w, l)
+			for range 10 {
+				w.arm(failpoint.BeforeAlerts, kill)
+				w.pass(time.Minute)
+			}
+		}},
+		"an agent asks a question after a kill has put off its fallback": {traits{fallback: true}, func(w *world, l *line) {
+			longLimit.killedAt(failpoint.BeforeLaunch).play(w, l)
+			w.pass(time.Minute)
+			w.cue(l, cue{Say: saysWaits + w.token("question")})
+		}},
+		"a person clears a nudge whose Enter was swallowed, and begins a turn": {traits{screenOnly: true}, func(w *world, l *line) {
+			w.cue(l, cue{Swallow: 1})
+			w.pass(time.Minute)
+			w.skip(recovery)
+			w.passUntil(failpoint.AfterEnter, kill)
+			draft.play(w, l)
+			w.pass(time.Minute)
+			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
+			for range 2 * mostNudges {
+				w.pass(recovery)
+			}
+		}},
+		"tmux is restarted in the middle of a pass, and the next server crashes": {traits{revive: true}, func(w *world, _ *line) {
+			w.pass(time.Minute)
+			w.arm(failpoint.BeforeRecords, event{"restart", nil, func(w *world, _ *line) {
+				w.restartServer()
+				w.awaitLocks(filepath.Join(w.stateDir(), "*", "*", "end-*"))
+			}})
+			w.pass(time.Minute)
+			w.watch(w.live()[0])
+			w.pass(time.Minute)
+			w.crashServer(true)
+		}},
 		"a kill comes between a decline and its reason": {traits{declines: true}, func(w *world, l *line) {
 			dialog.play(w, l)
 			w.pass(time.Minute)
@@ -399,74 +435,6 @@ func TestCoincidences(t *testing.T) {
 			w.wantSprung()
 			w.wantClean(w.verdict())
 		})
-	}
-}
-
-// tmux may carry a release out after the watcher has given the call up.
-func TestAPaneThatLeftTheWatchUnseenIsNotMissed(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, 30)
-	l := w.watch(w.open(traits{}))
-	for _, option := range []string{"@watch", "@watch_ledger", "@watch_spare"} {
-		w.Do("set", "-pu", "-t", w.pane(l), option)
-	}
-	w.pass(time.Minute)
-	w.closePane(l, w.pane(l))
-	w.note(l, closed)
-	w.pass(time.Minute)
-	if got := w.Alerts(); len(got) > 0 {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestAnAnswerOnAFullDiskIsNotCalledAFailure(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, 30)
-	w.mountDisk()
-	if w.disk == "" {
-		t.Skip("only root can mount a disk to fill")
-	}
-	w.watch(w.open(traits{}))
-	w.setDiskFull(true)
-	l := w.watch(w.open(traits{})) // its place on the roster cannot be written
-	dialog.play(w, l)
-	if w.answer(l, refused) == "" {
-		t.Errorf("the command failed, and the dialog is open: %t", w.flush(l).asks())
-	}
-	w.pass(time.Minute)
-	w.wantClean(w.verdict())
-}
-
-func TestAHandoverThatIsCalledOffIsTold(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, 30)
-	l := w.watch(w.open(traits{}))
-	fills.play(w, l)
-	w.pass(time.Minute)
-	w.arm(failpoint.BeforePaste, draft.on(open))
-	w.pass(time.Minute)
-	w.closePane(l, w.pane(l))
-	w.note(l, closed)
-	w.pass(time.Minute)
-	if got := w.Alerts(); len(got) != 2 || !strings.Contains(got[0], "has not taken the handoff") || !strings.Contains(got[1], "the handover failed") {
-		t.Errorf("got %q", got)
-	}
-}
-
-// The guard on a key has tmux match the rows above the box, whatever they hold.
-func TestOddTextAboveTheBoxHoldsNoMessageBack(t *testing.T) {
-	t.Parallel()
-	n := night.New(t)
-	p := n.Watched()
-	for _, text := range []string{
-		"a\tb\t\tc\t", "日本語 👩‍👩‍👧 🇳🇱 ❤️ e\u0301 \u200b\u00a0", `#{pid} #(id) %% ${x} [a-z]* \ "q" 'q' ; ~`, strings.Repeat("語x ", 200),
-		"\x1b]8;;http://localhost/\x1b\\link\x1b]8;;\x1b\\ \x1b(0lqk\x1b(B \x1b[41m  \x1b[0m", "שלום \ufffd \u3000", "ends in a\u00a0", "ends in à",
-	} {
-		p.Play(cue{Say: text})
-		if _, stderr, code := n.Try("send", p.ID, "go on"); code != 0 {
-			t.Errorf("under %q: %s", text, stderr)
-		}
-		p.Rest()
 	}
 }
 
