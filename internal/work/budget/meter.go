@@ -59,6 +59,10 @@ type Meter struct {
 	state  state
 	// unrepeatable means that this look learnt something that the records may not tell a later one.
 	unrepeatable bool
+	// fresh means that no count was stored for this order.
+	fresh bool
+	// ordering means that this is the look with which the order is given.
+	ordering bool
 }
 
 // state is what a Meter stores. The totals and the cursors are written in one
@@ -66,7 +70,9 @@ type Meter struct {
 type state struct {
 	Since time.Time `json:"since"`
 	// Rewound stands in for Since once the clock has gone back past it.
-	Rewound  time.Time                 `json:"rewound,omitzero"`
+	Rewound time.Time `json:"rewound,omitzero"`
+	// AnyTime means that a response's time no longer tells whether it came after the order, so all that are new count.
+	AnyTime  bool                      `json:"any_time,omitempty"`
 	Tokens   int64                     `json:"tokens"`
 	USD      float64                   `json:"usd"`
 	Weeks    map[agent.Name]agent.Week `json:"weeks"`
@@ -117,6 +123,7 @@ func Look(workID string, since time.Time, source Source, now time.Time) (*Meter,
 	if err != nil {
 		return nil, err
 	}
+	m.ordering = m.fresh && now.Equal(since)
 	m.followClock(now)
 	for _, record := range source.Records {
 		m.include(record)
@@ -144,6 +151,7 @@ func (m *Meter) followClock(now time.Time) {
 	const sinceLastLook = 10 * time.Minute
 	if m.state.from().Sub(now) > time.Second {
 		m.state.Rewound, m.unrepeatable = now.Add(-sinceLastLook), true
+		m.state.AnyTime = !m.fresh
 	}
 	for name, week := range m.state.Weeks {
 		if week.At.After(now) {
@@ -171,7 +179,7 @@ func load(workID string, since time.Time) (*Meter, error) {
 	// The order's time may have been stored to the second.
 	if m.state.Since.Unix() != since.Unix() || m.state.Counted == nil || m.state.Weeks == nil {
 		m.state = state{Since: since, Weeks: map[agent.Name]agent.Week{}, Counted: map[string]counted{}}
-		m.unrepeatable = true
+		m.unrepeatable, m.fresh = true, true
 	}
 	return m, nil
 }
@@ -251,15 +259,24 @@ func (m *Meter) read(s *session) error {
 
 // count adds what a response has beyond what it has added before.
 func (m *Meter) count(response agent.Response) {
-	if response.At.Before(m.state.from()) {
+	if response.At.Before(m.state.from()) && !m.state.AnyTime {
 		return
 	}
 	key := shortDigest(response.ID)
 	before := m.state.Counted[key]
 	after := counted{max(before.Tokens, response.Tokens), max(before.USD, response.USD)}
+	m.state.Counted[key] = after
+	if m.cameBeforeOrder(response) {
+		return
+	}
 	m.state.Tokens += after.Tokens - before.Tokens
 	m.state.USD += after.USD - before.USD
-	m.state.Counted[key] = after
+}
+
+// cameBeforeOrder knows a response that was already there as the order was given, but has
+// a time still to come, because the clock has gone back since.
+func (m *Meter) cameBeforeOrder(response agent.Response) bool {
+	return m.ordering && response.At.Sub(m.state.Since) > time.Minute
 }
 
 // countTotal adds the growth of a running total.
