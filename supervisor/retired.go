@@ -31,7 +31,9 @@ type retiredPanes []*retiredPane
 // retire leaves the note. ledger is set where an agent takes the pane off the watch. The pane
 // comes off with or without its note.
 func (j *job) retire(ledger string) {
-	note := rules.Retired{At: clock.Now(), Process: j.view.ID, SessionID: j.view.Session.ID, Named: j.ledger.Orders.Named, Ledger: ledger}
+	note := rules.Retired{
+		At: clock.Now(), Process: j.view.ID, SessionID: j.view.Session.ID, Record: j.view.Record.Fingerprint, Named: j.ledger.Orders.Named, Ledger: ledger,
+	}
 	path := rosterOf(j.server.Socket).path(filepath.Join(retiredFolder, memberName(j.pane())))
 	if data, err := json.Marshal(note); err == nil && j.view.Agent != nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = os.WriteFile(path, data, 0o600)
@@ -94,9 +96,11 @@ func sinceRetirement(v witness.View, note rules.Retired, atForTmux time.Time) ru
 	worked, recorded := v.Since(note.At.Add(rules.RetiredGrace), isToolCall)
 	// A turn that begins later is new work, even before its first tool call.
 	begun, _ := v.Since(note.At, func(e agent.Event) bool { return e.Kind == agent.Prompt })
+	// If the clock went back before it retired, its old turns have later times than that.
+	grew := note.Record == "" || v.Record.Fingerprint != note.Record
 	return rules.SinceRetirement{
 		Same: v.Agent != nil && v.ID == note.Process, Attended: !v.Pane.LastKey().Before(atForTmux.Truncate(time.Second)),
-		Worked: worked || begun || !recorded && v.State == agent.Working, Recorded: recorded,
+		Worked: grew && (worked || begun) || !recorded && v.State == agent.Working, Recorded: recorded,
 	}
 }
 

@@ -85,6 +85,8 @@ type Retired struct {
 	Named   agent.Name     `json:"named,omitempty"`
 	// SessionID is the session that it had.
 	SessionID string `json:"session_id,omitempty"`
+	// Record is the fingerprint of the end of its transcript.
+	Record string `json:"record,omitempty"`
 	// Ledger is set where an agent took the pane off the watch. If it is empty, the work was handed over.
 	Ledger string `json:"ledger,omitempty"`
 }

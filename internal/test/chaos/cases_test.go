@@ -78,3 +78,15 @@ func TestOddTextAboveTheBoxHoldsNoMessageBack(t *testing.T) {
 		p.Rest()
 	}
 }
+
+func TestASessionThatHandedOverIsNotAtWorkBecauseTheClockWentBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 30)
+	fills.play(w, w.watch(w.open(traits{})))
+	for _, after := range []time.Duration{time.Minute, -3 * time.Hour, time.Minute} {
+		w.pass(after)
+	}
+	if got := w.Alerts(); len(got) > 0 {
+		t.Errorf("got %q", got)
+	}
+}

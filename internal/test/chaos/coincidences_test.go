@@ -247,6 +247,21 @@ func TestCoincidences(t *testing.T) {
 				w.pass(time.Minute)
 			}
 		}},
+		"a budget is given after the clock has gone back past earlier turns": {traits{budget: true}, func(w *world, l *line) {
+			for !w.states[l].overspent() {
+				spends.play(w, l)
+			}
+			w.cue(l, cue{Context: 1000, Say: w.token("Finished")})
+			w.pass(time.Minute)
+			w.pass(-3 * time.Hour)
+			w.watch(l)
+		}},
+		"a budget is spent after the clock has gone back, and long before the next pass": {traits{budget: true}, func(w *world, l *line) {
+			w.skip(-3 * time.Hour)
+			for !w.states[l].overspent() {
+				spends.play(w, l)
+			}
+		}},
 		"an agent asks a question after a kill has put off its fallback": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.killedAt(failpoint.BeforeLaunch).play(w, l)
 			w.pass(time.Minute)
