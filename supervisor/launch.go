@@ -86,7 +86,8 @@ func (j *job) launcher(limits confine.Limits) []string {
 		return nil
 	}
 	text, _ := j.server.StartCommand(context.Background(), v.Pane.ID) // with none, a successor is refused
-	start, _ := confine.StartCommand(text)
+	words, _ := confine.StartCommand(text)
+	start := terminal.WithoutTag(words)
 	if limits.None() && !confine.IsLauncher(start) {
 		return nil
 	}

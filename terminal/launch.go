@@ -92,6 +92,20 @@ func (s Server) Close(ctx context.Context, pane string) error {
 // commandVariable carries a command line that holds a key, since tmux keeps a pane's arguments.
 const commandVariable = "PRACTICE_WATCH_COMMAND"
 
+// A program is started through a shell script, whose name carries its tag.
+const (
+	runArguments = `exec "$@"`
+	tagPrefix    = "practice-watch-"
+)
+
+// WithoutTag takes our own script and tag off the words of a start command, if it has them.
+func WithoutTag(start []string) []string {
+	if len(start) > 4 && start[2] == runArguments && strings.HasPrefix(start[3], tagPrefix) {
+		return start[4:]
+	}
+	return start
+}
+
 func (s Server) launch(ctx context.Context, command string, p Program, first ...string) (string, error) {
 	// tmux would quietly start it in the home folder instead.
 	if _, err := os.Stat(p.Dir); err != nil {
@@ -114,12 +128,12 @@ func (s Server) launch(ctx context.Context, command string, p Program, first ...
 		}
 	}
 	// tmux hands a lone word to the shell as code; several words it runs as they are.
-	script, argv := `exec "$@"`, p.Argv
+	script, argv := runArguments, p.Argv
 	if mask.ArgvHolds(argv) {
 		words = append(words, "-e", quote(commandVariable+"="+shellquote.Join(argv...)))
 		script, argv = fmt.Sprintf(`eval "set -- $%[1]s"; unset %[1]s; %s`, commandVariable, script), nil
 	}
-	for _, word := range append([]string{"/bin/sh", "-c", script, "practice-watch-" + p.Tag}, argv...) {
+	for _, word := range append([]string{"/bin/sh", "-c", script, tagPrefix + p.Tag}, argv...) {
 		words = append(words, quote(word))
 	}
 	out, err := c.output(strings.Join(words, " ") + "\n")
@@ -145,7 +159,7 @@ func (s Server) WindowName(ctx context.Context, pane string) (string, error) {
 
 // Tagged finds the pane that was launched with a tag, or returns "".
 func (s Server) Tagged(ctx context.Context, tag string) (string, error) {
-	filter := fmt.Sprintf("#{m:*practice-watch-%s*,#{pane_start_command}}", tag)
+	filter := fmt.Sprintf("#{m:*%s*,#{pane_start_command}}", tagPrefix+tag)
 	out, err := s.run(ctx, "list-panes", "-a", "-f", filter, "-F", "#{pane_id}")
 	id, _, _ := strings.Cut(out, "\n")
 	return id, err

@@ -90,3 +90,24 @@ func TestASessionThatHandedOverIsNotAtWorkBecauseTheClockWentBack(t *testing.T) 
 		t.Errorf("got %q", got)
 	}
 }
+
+// A tag can look like a key, and a command line with a key in it is not restored.
+func TestTheTagOfARestoredPaneIsNoPartOfItsLauncher(t *testing.T) {
+	t.Parallel()
+	if !canConfine() {
+		t.Skip("nothing can be confined here")
+	}
+	w := newWorld(t, 30)
+	l := w.watch(w.open(traits{revive: true, confined: true}))
+	w.pass(time.Minute)
+	w.crashServer(true)
+	damage(w, l, "@watch_ledger", "@watch_spare")
+	w.note(l, wrecked)
+	w.pass(time.Minute)
+	w.watch(l)
+	w.pass(time.Minute)
+	w.crashServer(true)
+	if start := w.format(l, "#{pane_start_command}"); strings.Count(start, "practice-watch-") != 1 || !strings.Contains(start, "setpriv") {
+		t.Errorf("it was started with %s", start)
+	}
+}
