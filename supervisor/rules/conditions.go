@@ -91,7 +91,8 @@ func (d decision) unfinished() bool {
 		return false
 	}
 	wanted := d.ledger.Watch.Label == On || sending.Step.Action() == ActionRing || sending.Step == Relay
-	return wanted && d.seen.State == agent.Draft && d.seen.Pane.Barred == ""
+	affordable := d.share() < 1 || sending.Step == Relay
+	return wanted && affordable && d.seen.State == agent.Draft && d.seen.Pane.Barred == ""
 }
 
 // answer is what the agent said in the last line of its reply, or with a command, unless the owner has overruled that.
