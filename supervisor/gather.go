@@ -167,6 +167,9 @@ func (j *job) readProject() *rules.Project {
 	if !v.State.Typable() {
 		return p
 	}
+	if words := l.Answers.Words; words != nil {
+		p.PromptedSinceWords = v.After(words.Record, func(e agent.Event) bool { return e.Kind == agent.Prompt })
+	}
 	if p.Bells.IdleAfter > 0 && !l.Bells.IdleArmed {
 		// The look before our last message would have found any prompt older than that. The text of `send` is older too.
 		p.PersonSpoke, _ = v.Since(l.Delivery.Sent, isPersonsPrompt)

@@ -36,6 +36,8 @@ type Words struct {
 	Dialog string `json:"dialog,omitempty"`
 	// Drawn is the fingerprint of what that dialog shows.
 	Drawn string `json:"drawn,omitempty"`
+	// Record is the fingerprint of the end of the transcript, as the dialog was answered.
+	Record string `json:"record,omitempty"`
 	// Receipt is set until the Escape that must come first is known to have been sent.
 	Receipt string `json:"receipt,omitempty"`
 }
@@ -165,6 +167,7 @@ func (d decision) answerDialog(open Dialog, verdict requests.Verdict, logged his
 	const most = 8000
 	logged.Kind, logged.Question = open.Kind, fmt.Sprintf("%.*s", most, d.asked(open))
 	words := Words{At: d.now, Answer: logged, Dialog: shownDialog(d.ledger, d.seen), Drawn: d.seen.Dialog.Fingerprint}
+	words.Record = d.seen.Record.Fingerprint
 	if open.Answerable {
 		return Plan{Step: Answer, Answer: Answering{Request: open.ID, Verdict: verdict, Words: words}}
 	}
@@ -258,7 +261,13 @@ func (u *update) trackAnswers() {
 		answers.Words = nil
 	case words.Dialog != "" && u.now.Sub(words.At) > rest && !u.mayStandStopped():
 		answers.Words = nil // the agent went on without them
+	case words.Dialog != "" && u.seen.Interrupted && u.turnBegunSince(*words):
+		answers.Words = nil // it was a person who stopped it, and not our Escape
 	}
+}
+
+func (u *update) turnBegunSince(words Words) bool {
+	return u.ledger.Delivery.Sent.After(words.At) || u.seen.Project != nil && u.seen.Project.PromptedSinceWords
 }
 
 // mayStandStopped means that the agent has done nothing since an Escape, or that something hides whether it has.

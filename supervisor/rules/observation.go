@@ -94,6 +94,8 @@ type Trace struct {
 type Project struct {
 	Bells doorbell.Config
 	Poll  doorbell.Poll
+	// PromptedSinceWords means that a turn has begun since the answer whose words have yet to go.
+	PromptedSinceWords bool
 	// PersonSpoke and Worked say whether the transcript has a person's prompt, or a tool call, since our last message.
 	PersonSpoke, Worked bool
 	// Replied means that a person has given a prompt since Watch.Since.
