@@ -27,6 +27,7 @@ func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey, result *Re
 	const mostTime = time.Minute // the rest wait for the next pass, since other panes need the lock
 	started, anyLost := time.Now(), false
 	var failures error
+	var givenUp []Lost
 	for _, s := range slices.DeleteFunc(slices.Clone(surveys), (*survey).unreachable) {
 		s.forgetOldLosses(clock.Now())
 		for _, lost := range s.roster.lost(s.server.Socket) {
@@ -43,14 +44,27 @@ func (w *Watcher) restoreLost(ctx context.Context, surveys []*survey, result *Re
 				_, err := w.On(lost.Socket).restore(ctx, lost, lost.whyNotLaunched())
 				result.watching, result.soon = true, result.soon || err == nil
 				failures = errors.Join(failures, err)
+				if final, isFinal := errors.AsType[finalError](err); isFinal {
+					lost.member.LeftAlone = final.Error()
+					givenUp = append(givenUp, lost)
+				}
 			}
 		}
 	}
 	if !anyLost {
 		return nil
 	}
-	return append(w.tellOnce(ctx, "restore-failed", failures, "see `practice-watch restore`"), failures)
+	failpoint.Reach(failpoint.AfterRestores, "")
+	problems := append(w.tellOnce(ctx, "restore-failed", failures, "see `practice-watch restore`"), failures)
+	// This is stored only now, so that after a kill the next pass comes to the same alert.
+	for _, lost := range givenUp {
+		problems = append(problems, lost.save())
+	}
+	return problems
 }
+
+// finalError is a reason not to restore a pane that another try would not mend.
+type finalError struct{ error }
 
 // Restore brings a lost pane back because the owner asks, and returns its new pane.
 func (w *Watcher) Restore(ctx context.Context, lost Lost) (string, error) {
@@ -106,14 +120,13 @@ func (w *Watcher) findOrReopen(ctx context.Context, lost *Lost, tag, noLaunch st
 		lost.ledger.Agent.Process = rules.AgentProcess{} // somebody else started it, so it is looked at afresh
 		return pane, nil
 	case noLaunch != "":
-		lost.member.Restoring = false
-		return "", errors.Join(errors.New(noLaunch), lost.save())
+		return "", finalError{errors.New(noLaunch)}
 	case taken:
-		return "", lost.leaveAlone(fmt.Errorf("another %s has been started in its folder", lost.Agent))
+		return "", finalError{fmt.Errorf("another %s has been started in its folder", lost.Agent)}
 	}
 	program, err := resumedProgram(ctx, lost.ledger.Agent.Process)
 	if err != nil {
-		return "", lost.leaveAlone(err)
+		return "", finalError{err}
 	}
 	if err := lost.count(); err != nil {
 		return "", err
@@ -166,12 +179,6 @@ func (l *Lost) count() error {
 	}
 	l.member.Ledger, l.member.Restoring = stored, true
 	return l.save()
-}
-
-// leaveAlone notes a reason that another try would not mend, and returns it.
-func (l *Lost) leaveAlone(why error) error {
-	l.member.LeftAlone = why.Error()
-	return errors.Join(why, l.save())
 }
 
 func (l *Lost) save() error { return errors.Join(l.member.write(l.path), touch(l.path, l.LastSeen)) }

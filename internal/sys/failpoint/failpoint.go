@@ -22,6 +22,7 @@ const (
 	BeforeLaunch  Point = "before-launch"
 	AfterLaunch   Point = "after-launch"
 	BeforeSwap    Point = "before-swap"
+	AfterRestores Point = "after-restores"
 	BeforeAlerts  Point = "before-alerts"
 	BeforeRecords Point = "before-records"
 )

@@ -262,6 +262,30 @@ func TestCoincidences(t *testing.T) {
 				spends.play(w, l)
 			}
 		}},
+		"a person's turns spend the budget while our text is in the box": {traits{budget: true}, func(w *world, l *line) {
+			w.arm(failpoint.AfterPaste, kill)
+			w.pass(recovery)
+			for !w.states[l].overspent() {
+				spends.play(w, l)
+			}
+		}},
+		"a person stops a later turn, before the reason for a decline has gone": {traits{declines: true}, func(w *world, l *line) {
+			dialog.play(w, l)
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterEscape, kill)
+			w.pass(recovery)
+			w.cue(l, cue{Say: w.token("Finished")})
+			w.cue(l, cue{Scene: fakeagent.Interrupted})
+		}},
+		"tmux is restarted in the last restore that the cap allows, and a kill puts off saying so": {traits{revive: true}, func(w *world, l *line) {
+			spendRevivals(w, l)
+			w.arm(failpoint.AfterLaunch, kill)
+			w.crashServer(true)
+			w.restartServer()
+			w.passUntil(failpoint.AfterRestores, kill)
+			w.pass(time.Minute)
+			w.tend(l)
+		}},
 		"an agent asks a question after a kill has put off its fallback": {traits{fallback: true}, func(w *world, l *line) {
 			longLimit.killedAt(failpoint.BeforeLaunch).play(w, l)
 			w.pass(time.Minute)

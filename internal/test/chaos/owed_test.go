@@ -49,6 +49,8 @@ func (s *state) duty() (d duty, owed bool) {
 	switch {
 	case !s.watched, s.frozen && !s.gone, s.gone && (s.done || s.handing || s.moving):
 		return d, false
+	case s.gone && s.lost: // the owner has given it up, and there was no pane to close
+		return duty{alert: endedAlert + `|was not restored`, early: true, since: s.lostIn}, true
 	case s.gone:
 		return duty{alert: endedAlert}, true
 	case s.wrecked:

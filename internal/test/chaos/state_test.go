@@ -110,7 +110,9 @@ type state struct {
 	nudges, handovers, declines int
 	woundDown                   bool
 	// doubted counts the restores that a killed pass may have counted, and not made.
-	doubted  int
+	doubted int
+	// lostIn is the first pass that could tell of the last loss of its server.
+	lostIn   int
 	revivals []time.Duration
 	// spent counts from the last --budget.
 	spent int
@@ -150,6 +152,10 @@ func (s *state) take(r *record, st *step) {
 		s.stirs++
 	case orphaned:
 		s.exited, s.crashed, s.lost, s.former = true, true, true, nil
+		s.lostIn = s.number
+		if !s.inPass {
+			s.lostIn++
+		}
 	case consented, refused:
 		s.said = st.deed
 	case spoiled, mended:
