@@ -5,7 +5,7 @@ package failpoint
 // Point is a step at which a chaos build can be killed or made to wait for an event.
 type Point string
 
-// The points of an Escape, of a send, of a task, of an answer, of a launch, and of an alert.
+// The points of an Escape, of a send, of a task, of an answer, of a launch, of a restore, and of an alert.
 const (
 	BeforeEscape  Point = "before-escape"
 	AfterEscape   Point = "after-escape"

@@ -21,7 +21,7 @@ func (w *world) endServer(signal syscall.Signal, noted string) {
 	w.t.Helper()
 	pid, _ := strconv.Atoi(w.Do("display-message", "-p", "#{pid}"))
 	testenv.Eventually(w.t, "the client that waits for the end", func() bool {
-		return noted == "" || strings.Contains(w.sh("ps -eo args"), "tmux -S "+w.Socket+" wait-for")
+		return noted == "" || strings.Contains(w.sh("ps -eo args"), "tmux -S "+w.Socket+" if-shell")
 	})
 	time.Sleep(300 * time.Millisecond) // for it to connect
 	if err := syscall.Kill(pid, signal); err != nil {

@@ -33,7 +33,7 @@ func TestARecordedListCountsAsTheModelDid(t *testing.T) {
 			if unknown := agenttest.UnknownTypes(t, a, s); len(unknown) > 0 {
 				t.Errorf("%s has the record types %q", path, unknown)
 			}
-			meter, err := budget.Look(path, ordered, budget.Source{Agent: a, Session: s}, ordered)
+			meter, err := budget.Look(path, ordered, budget.Source{Agent: a, Session: s}, ordered.Add(time.Hour))
 			if err != nil {
 				t.Fatal(err)
 			}

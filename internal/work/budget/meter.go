@@ -117,6 +117,7 @@ const (
 
 // Look adds what the records have gained to the stored count, and changes
 // nothing. since is when the order was given: with another, the count starts again.
+// The look with which it is given has that same time as now.
 // A record that cannot be read is no error; the gauges say so.
 func Look(workID string, since time.Time, source Source, now time.Time) (*Meter, error) {
 	m, err := load(workID, since)
