@@ -261,13 +261,18 @@ func (u *update) trackAnswers() {
 		answers.Words = nil
 	case words.Dialog != "" && u.now.Sub(words.At) > rest && !u.mayStandStopped():
 		answers.Words = nil // the agent went on without them
-	case words.Dialog != "" && u.seen.Interrupted && u.turnBegunSince(*words):
-		answers.Words = nil // it was a person who stopped it, and not our Escape
+	case words.Dialog != "" && u.laterTurnComesFirst(*words):
+		answers.Words = nil
 	}
 }
 
-func (u *update) turnBegunSince(words Words) bool {
-	return u.ledger.Delivery.Sent.After(words.At) || u.seen.Project != nil && u.seen.Project.PromptedSinceWords
+// laterTurnComesFirst means that a turn has begun since the dialog, and that a person
+// has stopped it or it has ended on an answer. The words would put that out of sight.
+func (u *update) laterTurnComesFirst(words Words) bool {
+	seen := u.seen
+	begun := u.ledger.Delivery.Sent.After(words.At) || seen.Project != nil && seen.Project.PromptedSinceWords
+	answer, _ := message.ReadAnswer(seen.LastWords)
+	return begun && (seen.Interrupted || seen.State == agent.Idle && answer != message.NoAnswer)
 }
 
 // mayStandStopped means that the agent has done nothing since an Escape, or that something hides whether it has.

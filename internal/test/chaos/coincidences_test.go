@@ -277,6 +277,14 @@ func TestCoincidences(t *testing.T) {
 			w.cue(l, cue{Say: w.token("Finished")})
 			w.cue(l, cue{Scene: fakeagent.Interrupted})
 		}},
+		"a later turn ends on a question, before the reason for a decline has gone": {traits{declines: true}, func(w *world, l *line) {
+			dialog.play(w, l)
+			w.pass(time.Minute)
+			w.arm(failpoint.AfterEscape, kill)
+			w.pass(recovery)
+			w.cue(l, cue{Say: saysWaits + w.token("question")})
+			w.pass(time.Minute)
+		}},
 		"tmux is restarted in the last restore that the cap allows, and a kill puts off saying so": {traits{revive: true}, func(w *world, l *line) {
 			spendRevivals(w, l)
 			w.arm(failpoint.AfterLaunch, kill)
