@@ -317,37 +317,6 @@ func latest(a, b time.Time) time.Time {
 	return b
 }
 
-// trackLimit fixes a limit's deadline when its banner first appears. The same
-// banner behind a menu, or after copy mode, keeps it.
-func (u *update) trackLimit() {
-	old, seen := u.ledger.Limit.Deadline, u.seen
-	if old != nil {
-		old.Escaped = old.Escaped || seen.Pane.Receipt == old.Receipt()
-		old.Cancelled = old.Cancelled || seen.Pane.Receipt == old.CancelReceipt()
-	}
-	if seen.Limit == nil {
-		if seen.State == agent.Idle || seen.State == agent.Working {
-			u.ledger.Limit.Deadline = nil
-		}
-		return
-	}
-	banner := fingerprint.Of(seen.Limit.Banner + seen.Record.Fingerprint)
-	if old != nil && (old.Banner == banner || seen.Limit.Banner == "") {
-		return
-	}
-	fresh := &Deadline{Banner: banner, Seen: u.now, ResetsAt: seen.Limit.ResetsAt}
-	// Closing the menu can bare more of the same banner, which must not slide a day.
-	// Another time of day is another limit.
-	if at := fresh.ResetsAt; old != nil && (old.Escaped || old.Cancelled) && (at.IsZero() || sameTimeOfDay(at, old.ResetsAt)) {
-		fresh.Escaped, fresh.Cancelled, fresh.ResetsAt = old.Escaped, old.Cancelled, old.ResetsAt
-	}
-	u.ledger.Limit.Deadline = fresh
-}
-
-func sameTimeOfDay(a, b time.Time) bool {
-	return a.Format(time.TimeOnly) == b.In(a.Location()).Format(time.TimeOnly)
-}
-
 func (u *update) trackProject() {
 	l, seen, project := &u.ledger, u.seen, u.seen.Project
 	if seen.State == agent.Idle || seen.State.Typable() && project.Worked {

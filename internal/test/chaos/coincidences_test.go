@@ -285,6 +285,11 @@ func TestCoincidences(t *testing.T) {
 			w.cue(l, cue{Say: saysWaits + w.token("question")})
 			w.pass(time.Minute)
 		}},
+		"a limit with no record resets long before any pass sees it": {traits{screenOnly: true, codex: true}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			limit("limit", fakeagent.Limited, time.Hour).play(w, l)
+			w.pass(7 * time.Hour)
+		}},
 		"tmux is restarted in the last restore that the cap allows, and a kill puts off saying so": {traits{revive: true}, func(w *world, l *line) {
 			spendRevivals(w, l)
 			w.arm(failpoint.AfterLaunch, kill)
