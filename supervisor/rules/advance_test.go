@@ -174,3 +174,26 @@ func TestWhatALookChanges(t *testing.T) {
 		}
 	}
 }
+
+// A slow opencode empties its box some time before it shows or records the message.
+func TestASuccessorThatRecordsItsFirstMessageLateGetsItOnce(t *testing.T) {
+	process := agent.Identity{PID: 7}
+	intent := message.Intent{Token: "t", At: midnight, Process: process}
+	ledger := Ledger{Delivery: Delivery{Sending: &Sending{Intent: intent, Step: Send}}}
+	seen := Observation{Reading: agent.Reading{State: agent.Idle}, Agent: &AgentProcess{ID: process}}
+
+	seen.Traces = map[string]Trace{"t": {Fate: message.Lost, Entered: true}}
+	ledger, _ = Settle(ledger, seen, midnight.Add(time.Minute))
+	if plan, err := PlanBriefing(ledger, seen, midnight.Add(time.Minute)); err == nil {
+		t.Errorf("with the message in doubt, the step is %v", plan.Step)
+	}
+	if given, _ := Settle(ledger, seen, midnight.Add(time.Hour)); given.Delivery.LatePaste != nil {
+		t.Error("it is waited for without end")
+	}
+
+	seen.Traces = map[string]Trace{"t": {Fate: message.Submitted, Entered: true, Recorded: true}}
+	ledger, _ = Settle(ledger, seen, midnight.Add(2*time.Minute))
+	if plan, err := PlanBriefing(ledger, seen, midnight.Add(2*time.Minute)); err != nil || plan.Step != Nothing {
+		t.Errorf("once it is recorded, got %v and %v", plan.Step, err)
+	}
+}

@@ -146,6 +146,8 @@ func PlanBriefing(ledger Ledger, seen Observation, now time.Time) (Plan, error) 
 		return do("", Nothing, ""), nil
 	case ledger.Delivery.Sending != nil:
 		return do("", Finish, ""), nil
+	case ledger.Delivery.LatePaste != nil && seen.Traces[ledger.Delivery.LatePaste.Token].Entered:
+		return Plan{}, errors.New("its box has emptied, and it has yet to record the message")
 	case ledger.Delivery.resting(now):
 		return Plan{}, fmt.Errorf("it was not submitted %d times", maxFailures)
 	case seen.State == agent.Blocked:

@@ -32,7 +32,7 @@ func (u *update) trackDelivery() {
 			cutOffBy := l.Agent.CutOffBy // it was an earlier process that took it
 			u.taken()
 			l.Agent.CutOffBy = cutOffBy
-		} else if !trace.Entered && !l.stuck() {
+		} else if trace.Entered && u.runs(sending.Process) || !trace.Entered && !l.stuck() {
 			l.Delivery.LatePaste = sending
 		}
 		l.Delivery.Sending = nil
@@ -61,20 +61,22 @@ func (u *update) runs(process agent.Identity) bool {
 	return u.seen.Agent != nil && u.seen.Agent.ID == process
 }
 
-// trackLatePaste allows for a slow agent, which can draw a paste after we gave
-// it up. If it is in the box now, it is on its way again.
+// trackLatePaste allows for a slow agent, which can draw a paste, or record a message, after
+// we gave it up. If it is in the box or the transcript now, it is on its way again.
 func (u *update) trackLatePaste() {
 	delivery := &u.ledger.Delivery
 	late := delivery.LatePaste
 	if late == nil {
 		return
 	}
-	switch fate := u.seen.Traces[late.Token].Fate; {
+	switch trace := u.seen.Traces[late.Token]; {
+	case trace.Fate == message.Submitted && (trace.Recorded || late.Step == Send) && delivery.Sending == nil:
+		delivery.Sending, delivery.LatePaste = late, nil
 	case u.now.Sub(late.At) > latePasteFor || !u.runs(late.Process):
 		delivery.LatePaste = nil
-	case fate == message.InBox:
+	case trace.Fate == message.InBox && !trace.Entered:
 		delivery.Sending, delivery.LatePaste = late, nil
-	case fate != message.Lost && fate != message.Hidden:
+	case trace.Fate != message.Lost && trace.Fate != message.Hidden && !trace.Entered:
 		delivery.LatePaste = nil
 	}
 }

@@ -142,7 +142,7 @@ type Nudges struct {
 // Delivery is our last message.
 type Delivery struct {
 	Sending *Sending `json:"sending,omitempty"`
-	// LatePaste is a paste that was given up for lost. A busy agent may yet show it.
+	// LatePaste is a paste that was given up for lost. A busy agent may yet show it, or record it if it had its Enter.
 	LatePaste *Sending `json:"undrawn,omitempty"`
 	// Sent is when a look found that the agent had taken our last message. That can be
 	// long after Pasted, and after the whole turn that the message began.
