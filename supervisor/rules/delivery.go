@@ -27,8 +27,7 @@ func (u *update) trackDelivery() {
 		l.Delivery.Sending = nil
 	case message.Lost:
 		// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
-		counts := sending.Step == Nudge || sending.Step == Retry || sending.Step == Reword
-		if !u.runs(sending.Process) && (trace.Entered && counts || trace.Recorded) {
+		if !u.runs(sending.Process) && (trace.Entered && sending.countsAsNudge() || trace.Recorded) {
 			cutOffBy := l.Agent.CutOffBy // it was an earlier process that took it
 			u.taken()
 			l.Agent.CutOffBy = cutOffBy
@@ -53,8 +52,11 @@ func (u *update) trackDelivery() {
 func (l Ledger) mayHaveBeenCleared() bool {
 	sending := l.Delivery.Sending
 	noEnterSince := sending.MixedAt != "" && sending.MixedAt == sending.LastReceipt
-	return noEnterSince && sending.Step != Send || l.stuck() && sending.Step == Ring
+	// A stuck message may have had another Enter of ours since, so a nudge is counted to keep the cap.
+	return sending.Step != Send && (noEnterSince || l.stuck() && !sending.countsAsNudge())
 }
+
+func (s *Sending) countsAsNudge() bool { return s.Step == Nudge || s.Step == Retry || s.Step == Reword }
 
 // runs reports whether a process still has the pane.
 func (u *update) runs(process agent.Identity) bool {

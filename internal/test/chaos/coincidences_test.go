@@ -290,6 +290,11 @@ func TestCoincidences(t *testing.T) {
 			limit("limit", fakeagent.Limited, time.Hour).play(w, l)
 			w.pass(7 * time.Hour)
 		}},
+		"a person clears a task that is stuck in the box, and begins a turn": {traits{list: "shop"}, func(w *world, l *line) {
+			w.cue(l, cue{Swallow: 1})
+			w.passUntil(failpoint.AfterEnter, draft.on(open))
+			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
+		}},
 		"tmux is restarted in the last restore that the cap allows, and a kill puts off saying so": {traits{revive: true}, func(w *world, l *line) {
 			spendRevivals(w, l)
 			w.arm(failpoint.AfterLaunch, kill)
