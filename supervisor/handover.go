@@ -94,8 +94,8 @@ func (j *job) handOver(ctx context.Context) error {
 	}
 	j.record(rules.Outcome{What: rules.SuccessorLaunched})
 
-	wanted, named := j.ledger.SuccessorProcess(successor.Shift)
-	next, err := j.watcher.open(ctx, j.server, id, named)
+	wanted, _ := j.ledger.SuccessorProcess(successor.Shift)
+	next, err := j.openSuccessor(ctx, id)
 	switch {
 	case err != nil:
 	case rules.BriefingWaitsForTypist(next.ledger, next.seen, openedEarlier):
@@ -162,13 +162,22 @@ func (j *job) briefed(ctx context.Context, id string) (bool, error) {
 	if id == "" {
 		return false, nil
 	}
-	_, named := j.ledger.SuccessorProcess(j.plan.Successor.Shift)
-	next, err := j.watcher.open(ctx, j.server, id, named)
+	next, err := j.openSuccessor(ctx, id)
 	if err != nil {
 		return false, err
 	}
-	ledger, _ := rules.Settle(next.ledger, next.seen, next.now)
-	return !ledger.Delivery.Sent.IsZero(), nil
+	return !next.ledger.Delivery.Sent.IsZero(), nil
+}
+
+// openSuccessor looks at a successor's pane, and finds out what became of any message that it was sent.
+func (j *job) openSuccessor(ctx context.Context, id string) (*job, error) {
+	_, named := j.ledger.SuccessorProcess(j.plan.Successor.Shift)
+	next, err := j.watcher.open(ctx, j.server, id, named)
+	if err != nil {
+		return nil, err
+	}
+	next.keep(rules.Settle(next.ledger, next.seen, next.now))
+	return next, nil
 }
 
 func (j *job) abandon(why error) error {
@@ -201,7 +210,6 @@ func (j *job) launchSuccessor(ctx context.Context) (string, error) {
 
 // brief gives a successor its first message, waiting at most so long for its box.
 func (j *job) brief(ctx context.Context, text func() (string, error), wait time.Duration, wanted rules.AgentProcess) error {
-	j.keep(rules.Settle(j.ledger, j.seen, j.now))
 	if j.ledger.AwaitsBriefing(j.now) {
 		ready, err := j.sender().Ready(ctx, wait)
 		if err != nil {

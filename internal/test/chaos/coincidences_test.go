@@ -433,6 +433,13 @@ func TestCoincidences(t *testing.T) {
 			w.pass(time.Minute)
 			w.pass(5 * time.Hour)
 		}},
+		"a person types at a briefed successor that a kill left off the watch, and closes the old pane": {traits{fallback: true}, func(w *world, l *line) {
+			longLimit.play(w, l)
+			w.passUntil(failpoint.AfterEnter, kill)
+			w.press(l, "ω")
+			w.pass(time.Minute)
+			w.closePane(l, w.states[l].former[0])
+		}},
 		"a task is killed at each step": {traits{list: "shop"}, func(w *world, _ *line) {
 			for _, point := range taskPoints {
 				w.passUntil(point, kill)
