@@ -11,11 +11,11 @@ import (
 
 // Evidence is what a look at the pane shows of a message.
 func Evidence(in message.Intent, v witness.View) message.Evidence {
-	e := message.Evidence{Receipt: v.Pane.Receipt, TypedAt: v.Pane.TypedAt}
+	e := message.Evidence{Receipt: v.Pane.Receipt, TypedAt: v.Pane.TypedAt, Unread: v.Pane.Unread()}
 	if v.Agent == nil {
 		return e
 	}
-	e.Process, e.Screen, e.Unread = v.ID, v.Screen, v.Pane.Unread()
+	e.Process, e.Screen = v.ID, v.Screen
 	e.Folded = v.Screen.Box != nil && v.Agent.Holds(*v.Screen.Box, in.Text)
 	e.Echoed = in.OpensIn(v.Pane.Screen().Text())
 	e.Moved = fingerprint.Of(v.Progress) != in.Screen || v.Record.Fingerprint != in.Record

@@ -30,8 +30,8 @@ func notRecorded(err error) error {
 	return recordError{err}
 }
 
-// unlessDone is for a deed that must not be done twice, as it would be if its command were seen to fail.
-// The next pass finds out from the pane what happened, and records it or reports why it cannot.
+// unlessDone drops an error that came only in recording a command, since a caller who saw it
+// would run the command again. The next pass finds out from the pane what happened.
 func unlessDone(err error) error {
 	if errors.As(err, &recordError{}) {
 		return nil

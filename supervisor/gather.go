@@ -125,7 +125,7 @@ func (j *job) traces() map[string]rules.Trace {
 		evidence := nudge.Evidence(sending.Intent, j.view)
 		pasted, presses := sending.Progress(evidence.Receipt)
 		trace := rules.Trace{Fate: sending.Fate(evidence), Entered: presses > 0, Recorded: evidence.Recorded, Drained: !evidence.Unread}
-		trace.Unread = pasted && presses == 0 && trace.Fate != message.InBox && j.pane().Unread()
+		trace.Unread = pasted && presses == 0 && trace.Fate != message.InBox && evidence.Unread
 		// An agent that has died still has its transcript.
 		if a, session, found := sessionOf(j.ledger.Agent.Process); found && trace.Fate == message.Lost {
 			trace.Recorded = nudge.RecordedIn(sending.Intent, a, session)
@@ -168,7 +168,7 @@ func (j *job) readProject() *rules.Project {
 		return p
 	}
 	if words := l.Answers.Words; words != nil {
-		p.PromptedSinceWords = v.After(words.Record, func(e agent.Event) bool { return e.Kind == agent.Prompt })
+		p.PromptedSinceWords = v.After(words.Record, isPrompt)
 	}
 	if p.Bells.IdleAfter > 0 && !l.Bells.IdleArmed {
 		// The look before our last message would have found any prompt older than that. The text of `send` is older too.
@@ -197,8 +197,10 @@ func (j *job) repliedSince(t time.Time) bool {
 
 func isToolCall(e agent.Event) bool { return e.Kind == agent.ToolCall }
 
+func isPrompt(e agent.Event) bool { return e.Kind == agent.Prompt }
+
 func isPersonsPrompt(e agent.Event) bool {
-	return e.Kind == agent.Prompt && !strings.HasPrefix(e.Text, agent.Prefix)
+	return isPrompt(e) && !strings.HasPrefix(e.Text, agent.Prefix)
 }
 
 // cutOff reports whether the agent's process vanished in mid-turn, with nobody at the keys.

@@ -65,12 +65,14 @@ func (j *job) handOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if j.plan.Overtaken {
-		if briefed, err := j.briefed(ctx, id); err != nil {
+	if j.plan.CallOff != "" {
+		briefed, err := j.briefed(ctx, id)
+		if err != nil {
 			return err
-		} else if !briefed {
+		}
+		if !briefed {
 			j.record(rules.Outcome{What: rules.CalledOff, Why: id})
-			return nudge.Declined{Why: "the agent has gone back to work"}
+			return nudge.Declined{Why: j.plan.CallOff}
 		}
 	}
 	if id == "" && successor.Launched {
@@ -109,15 +111,8 @@ func (j *job) handOver(ctx context.Context) error {
 	if errors.Is(err, terminal.ErrNoPane) || errors.Is(err, errSuccessorEnded) {
 		return j.abandon(errSuccessorEnded)
 	}
-	if err != nil && j.plan.LastTry && next != nil && next.mayBeClosed(ctx) {
-		if err := j.server.Close(ctx, id); err != nil {
-			return err
-		}
-		return j.abandon(fmt.Errorf("%s did not take the work, and was closed: %w", wanted.Name, err))
-	}
 	if err != nil {
-		j.record(successorWaits(ctx, next, id, err))
-		return err
+		return j.notBriefed(ctx, next, id, err)
 	}
 	next.events = nil
 	next.keep(rules.Succeed(j.ledger, next.ledger, next.seen, j.pane().ID, clock.Now()))
@@ -126,27 +121,28 @@ func (j *job) handOver(ctx context.Context) error {
 	return j.passOn(ctx, next)
 }
 
-// successorWaits describes the successor in a pane, whose first message failed. next is nil if the pane could not be read.
-func successorWaits(ctx context.Context, next *job, pane string, why error) rules.Outcome {
+// notBriefed deals with the successor in a pane, whose first message failed. next is nil if the pane could not be read.
+func (j *job) notBriefed(ctx context.Context, next *job, pane string, why error) error {
 	waits := rules.Outcome{What: rules.SuccessorWaits, Why: fmt.Sprintf("the successor in pane %s has not taken the handoff: %v", pane, why)}
 	if next == nil {
-		return waits
+		j.record(waits)
+		return why
+	}
+	// A person may have come while the message was being tried.
+	lookErr := next.lookAgain(ctx)
+	if j.plan.LastTry && lookErr == nil && !next.seen.Attended() {
+		if err := j.server.Close(ctx, pane); err != nil {
+			return err
+		}
+		wanted, _ := j.ledger.SuccessorProcess(j.plan.Successor.Shift)
+		return j.abandon(fmt.Errorf("%s did not take the work, and was closed: %w", wanted.Name, why))
 	}
 	if next.seen.State == agent.Blocked {
 		waits.Dialog = next.seen.Turn
-		return waits
 	}
-	err := next.lookAgain(ctx)
-	waits.OnlySlow = err == nil && rules.SuccessorIsOnlySlow(next.ledger, next.seen)
-	return waits
-}
-
-// mayBeClosed looks again, since a person may have come while the first message was being tried.
-func (j *job) mayBeClosed(ctx context.Context) bool {
-	if err := j.lookAgain(ctx); err != nil {
-		return false
-	}
-	return !j.seen.Attended()
+	waits.OnlySlow = lookErr == nil && rules.SuccessorIsOnlySlow(next.ledger, next.seen)
+	j.record(waits)
+	return why
 }
 
 func (j *job) lookAgain(ctx context.Context) error {

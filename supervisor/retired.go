@@ -95,7 +95,7 @@ func sinceRetirement(v witness.View, note rules.Retired, atForTmux time.Time) ru
 	}
 	worked, recorded := v.Since(note.At.Add(rules.RetiredGrace), isToolCall)
 	// A turn that begins later is new work, even before its first tool call.
-	begun, _ := v.Since(note.At, func(e agent.Event) bool { return e.Kind == agent.Prompt })
+	begun, _ := v.Since(note.At, isPrompt)
 	// If the clock went back before it retired, its old turns have later times than that.
 	grew := note.Record == "" || v.Record.Fingerprint != note.Record
 	return rules.SinceRetirement{

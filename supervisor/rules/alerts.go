@@ -149,7 +149,7 @@ var (
 	taskUnmended = kind{code: "done-over-failure", topic: aboutNews,
 		text: "task %d, \"%s\", is done but not proved: the test or build `%s` failed and has not passed since", advice: "check its work"}
 	shifted   = kind{code: "fallback", topic: aboutNews, quiet: true, text: "%s has taken over from %s, because %s"}
-	calledOff = kind{code: "fallback", topic: aboutNews, quiet: true, text: "it has gone back to work, so the agent in pane %s is not needed, and has no task"}
+	calledOff = kind{code: "fallback", topic: aboutNews, quiet: true, text: "%s, so the agent in pane %s is not needed, and has no task"}
 	restored  = kind{code: "restored", topic: aboutNews, quiet: true, text: "restored on its session, after %s"}
 	takenOff  = kind{code: "taken-off", topic: aboutNews,
 		text: "the agent in pane %s has taken it off the watch", advice: "if its work is not finished, " + runOn + " with its orders"}

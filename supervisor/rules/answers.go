@@ -266,8 +266,8 @@ func (u *update) trackAnswers() {
 	}
 }
 
-// laterTurnComesFirst means that a turn has begun since the dialog, and that a person
-// has stopped it or it has ended on an answer. The words would put that out of sight.
+// laterTurnComesFirst means that a turn has begun since the dialog, and that a person has stopped it,
+// or the agent has ended it with `waits`, `done` or `handover`. Sending the words now would hide that.
 func (u *update) laterTurnComesFirst(words Words) bool {
 	seen := u.seen
 	begun := u.ledger.Delivery.Sent.After(words.At) || seen.Project != nil && seen.Project.PromptedSinceWords

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/agent"
@@ -127,7 +128,8 @@ func BriefingWaitsForTypist(ledger Ledger, seen Observation, openedEarlier bool)
 func SuccessorIsOnlySlow(ledger Ledger, seen Observation) bool {
 	if seen.State == agent.Draft {
 		sending := ledger.Delivery.Sending
-		return sending != nil && !ledger.stuck() && seen.Traces[sending.Token].Fate == message.InBox
+		// An agent that is starting may read its Enters long after they were pressed.
+		return sending != nil && slices.Contains([]message.Fate{message.InBox, message.Refused}, seen.Traces[sending.Token].Fate)
 	}
 	return seen.State == agent.Idle || seen.State == agent.Working || seen.State == agent.Unknown
 }

@@ -26,15 +26,7 @@ func (u *update) trackDelivery() {
 		}
 		l.Delivery.Sending = nil
 	case message.Lost:
-		// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
-		if !u.runs(sending.Process) && (trace.Entered && sending.countsAsNudge() || trace.Recorded) {
-			cutOffBy := l.Agent.CutOffBy // it was an earlier process that took it
-			u.taken()
-			l.Agent.CutOffBy = cutOffBy
-		} else if trace.Entered && u.runs(sending.Process) || !trace.Entered && !l.stuck() {
-			l.Delivery.LatePaste = sending
-		}
-		l.Delivery.Sending = nil
+		u.giveUpMessage(trace)
 	case message.Unsent:
 		l.Delivery.Sending = nil
 	case message.Refused:
@@ -45,6 +37,26 @@ func (u *update) trackDelivery() {
 		}
 	case message.InBox, message.Hidden:
 	}
+}
+
+// giveUpMessage deals with a message that has left no text in the box, and has begun no turn.
+func (u *update) giveUpMessage(trace Trace) {
+	l := &u.ledger
+	sending := l.Delivery.Sending
+	agentDied := !u.runs(sending.Process)
+	// If the agent died just after Enter, a nudge is counted in doubt, to keep the cap. Anything else is sent again.
+	countedInDoubt := trace.Entered && sending.countsAsNudge()
+	mayYetBeRecorded := trace.Entered && !agentDied
+	mayYetBeDrawn := !trace.Entered && !l.stuck()
+	switch {
+	case agentDied && (trace.Recorded || countedInDoubt):
+		cutOffBy := l.Agent.CutOffBy // it was an earlier process that took it
+		u.taken()
+		l.Agent.CutOffBy = cutOffBy
+	case mayYetBeRecorded || mayYetBeDrawn:
+		l.Delivery.LatePaste = sending
+	}
+	l.Delivery.Sending = nil
 }
 
 // mayHaveBeenCleared reports whether a turn that follows our message may be a person's, who cleared the box.
@@ -76,9 +88,10 @@ func (u *update) trackLatePaste() {
 		delivery.Sending, delivery.LatePaste = late, nil
 	case u.now.Sub(late.At) > latePasteFor || !u.runs(late.Process):
 		delivery.LatePaste = nil
-	case trace.Fate == message.InBox && !trace.Entered:
+	case trace.Entered: // it gets no more keys, so only the transcript can bring it back
+	case trace.Fate == message.InBox:
 		delivery.Sending, delivery.LatePaste = late, nil
-	case trace.Fate != message.Lost && trace.Fate != message.Hidden && !trace.Entered:
+	case trace.Fate != message.Lost && trace.Fate != message.Hidden:
 		delivery.LatePaste = nil
 	}
 }

@@ -166,7 +166,8 @@ type Sending struct {
 	ReportedTokens int                `json:"marked,omitempty"`
 	Fruitless      int                `json:"fruitless,omitempty"`
 	Reply          string             `json:"reply,omitempty"`
-	// MixedAt is its last receipt as of a look that found it mixed with other text. That Enter did not submit it.
+	// MixedAt is the receipt of our last key before the message was seen in the box with other text.
+	// While no other receipt follows, no Enter of ours can have submitted it.
 	MixedAt string `json:"mixed_at,omitempty"`
 	// Note is for the history.
 	Note string `json:"note,omitempty"`
@@ -222,6 +223,8 @@ type Successor struct {
 	// Tag finds its pane, even if the watcher died as it launched it.
 	Tag      string `json:"tag"`
 	Launched bool   `json:"launched,omitempty"`
+	// PastBudget means that the owner asked for it when the budget was already used up.
+	PastBudget bool `json:"past_budget,omitempty"`
 	// Since is when it was first waited for.
 	Since time.Time `json:"since,omitzero"`
 }

@@ -114,9 +114,9 @@ type Plan struct {
 	// Handoff is the file that the message asks for, if any, and Successor the agent to start.
 	Handoff   string
 	Successor Successor
-	// Overtaken calls the handover off, unless the successor has had its first message.
-	Overtaken bool
-	// MovedOn means that the agent has given an answer, or been stopped, since its handover began. That is heeded if the handover fails.
+	// CallOff is why the handover is to be called off, unless the successor has had its first message.
+	CallOff string
+	// MovedOn means that the agent has said `waits` or `done`, or been stopped, since its handover began. That is heeded if the handover fails.
 	MovedOn bool
 	// LastTry closes a successor that does not take its first message now, so that the work can go elsewhere.
 	LastTry bool

@@ -156,15 +156,28 @@ func (d decision) askForHandoff(row Row, step Step) Plan {
 func (d decision) handOver(row Row, reason string) Plan {
 	plan := do(row, HandOver, reason)
 	handover := d.ledger.Handover
-	plan.Overtaken, plan.LastTry = d.overtaken(), d.shiftOverdue()
+	plan.CallOff, plan.LastTry = d.whyCallOff(), d.shiftOverdue()
 	answer, _ := d.answer()
 	plan.MovedOn = handover.UnderWay != nil && (answer == message.Waits || answer == message.Done || d.interrupted())
-	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID})
+	plan.Successor = *cmp.Or(handover.UnderWay, &Successor{
+		File: handover.File, InReply: handover.InReply, Shift: d.goBack(), Tag: d.seen.NewID, PastBudget: d.share() >= 1,
+	})
 	// Between two tasks, the successor begins with the next.
 	if next := d.inHand(); next != nil && next.Claim == tasks.NoClaim && d.keptGoing() || d.ledger.Work.Task.Run != "" {
 		plan.Task = d.task()
 	}
 	return plan
+}
+
+// whyCallOff is empty unless a handover that is under way is no longer wanted.
+func (d decision) whyCallOff() string {
+	switch next := d.ledger.Handover.UnderWay; {
+	case d.overtaken():
+		return "it has gone back to work"
+	case next != nil && !next.PastBudget && d.share() >= 1:
+		return "its budget is used up"
+	}
+	return ""
 }
 
 func (d decision) revive(row Row) Plan {

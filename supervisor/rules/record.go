@@ -192,7 +192,7 @@ func (u *update) recordLaunch(plan Plan, outcome Outcome) {
 	case CalledOff:
 		l.Handover.UnderWay, l.Alerts.Trouble = nil, nil
 		if outcome.Why != "" {
-			u.report(calledOff.about("", outcome.Why))
+			u.report(calledOff.about("", plan.CallOff, outcome.Why))
 		}
 	case PassedOn:
 		l.Alerts.Trouble, l.Alerts.News = nil, nil

@@ -185,7 +185,7 @@ func TestAChangeOfAgentIsCalledOffIfTheOldOneGoesOn(t *testing.T) {
 		f := watched(c.state)
 		f.ledger.Handover.UnderWay = &Successor{Tag: "t", File: c.handoff, Shift: &Shift{To: "codex", Record: "before"}}
 		f.seen.Record = Transcript{Known: true, Fingerprint: c.record}
-		if plan := f.decide(midnight); plan.Step != HandOver || plan.Overtaken != c.overtaken {
+		if plan := f.decide(midnight); plan.Step != HandOver || (plan.CallOff != "") != c.overtaken {
 			t.Errorf("%s: got %+v", name, plan)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/practice-watch/practice-watch/internal/sys/failpoint"
+	"github.com/practice-watch/practice-watch/internal/test/fakeagent"
 	"github.com/practice-watch/practice-watch/internal/test/testenv/night"
 )
 
@@ -109,5 +110,23 @@ func TestTheTagOfARestoredPaneIsNoPartOfItsLauncher(t *testing.T) {
 	w.crashServer(true)
 	if start := w.format(l, "#{pane_start_command}"); strings.Count(start, "practice-watch-") != 1 || !strings.Contains(start, "setpriv") {
 		t.Errorf("it was started with %s", start)
+	}
+}
+
+func TestASuccessorGetsNoMessageOnceTheBudgetIsUsedUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 30)
+	l := w.watch(w.open(traits{budget: true}))
+	old := fakeagent.Stage{Dir: l.stage(), Pane: w.pane(l)}
+	fills.play(w, l)
+	w.passUntil(failpoint.AfterLaunch, kill)
+	for range budget / 300_000 {
+		w.must(old.Cue(cue{Context: 300_000, Say: w.token("Finished")}))
+	}
+	w.pass(time.Minute)
+	w.pass(time.Minute)
+	got := strings.Join(w.Alerts(), "\n")
+	if w.flush(l).hasHandoff || !strings.Contains(got, "its budget is used up, so the agent in pane "+w.pane(l)) {
+		t.Errorf("the successor has its handoff: %t, and the alerts are %s", w.states[l].hasHandoff, got)
 	}
 }

@@ -82,7 +82,7 @@ var mutants = map[string][]edit{
 	// An agent that would continue by itself is stopped before a fallback.
 	"cancel": {{"supervisor/rules/decide.go", "case d.cancellable():", "case OFF:\nreturn d.shift(RowFallBack, HandOver, shift)\nOLD"}},
 	// A fallback is called off if the old agent goes back to work.
-	"call-off": {{"supervisor/handover.go", "if j.plan.Overtaken", "OLD && !OFF"}},
+	"call-off": {{"supervisor/handover.go", `if j.plan.CallOff != ""`, "OLD && !OFF"}},
 	// Nothing is launched on a server that has taken the place of the pane's.
 	"server": {{"supervisor/launch.go", "_, err := j.sender().Look(ctx)", "OLD\nif OFF { return nil }"}},
 	// A revived agent is started through its launcher.

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -90,13 +88,15 @@ func TestAnAnswerThatTmuxCannotRecordIsNotCalledAFailure(t *testing.T) {
 	w.Set("WATCH_CALL_TIMEOUT=2")
 	p := w.withHook()
 	open := w.asks(p, fakeagent.Dialog, "make deploy")
-	server, err := strconv.Atoi(strings.TrimSpace(w.Do("display", "-p", "#{pid}")))
-	if err != nil {
-		t.Fatal(err)
-	}
-	w.at(failpoint.BeforeAnswer, func(*os.Process) { _ = syscall.Kill(server, syscall.SIGSTOP) })
+	frozen := make(chan func(), 1)
+	w.at(failpoint.BeforeAnswer, func(*os.Process) { frozen <- w.Freeze() })
 	_, stderr, code := w.Try("answer", p.ID, open.ID, "yes")
-	_ = syscall.Kill(server, syscall.SIGCONT)
+	select {
+	case thaw := <-frozen:
+		thaw()
+	default:
+		t.Fatalf("the command ended before it answered: %s", stderr)
+	}
 	if code != 0 {
 		t.Errorf("exit %d: %s", code, stderr)
 	}

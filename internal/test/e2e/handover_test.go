@@ -134,6 +134,34 @@ func TestASuccessorThatIsOnlySlowBringsNoAlert(t *testing.T) {
 	w.alerts()
 }
 
+// opencode, as it starts, can act on an Enter long after the last one was pressed.
+func TestASuccessorThatIsSlowToActOnEnter(t *testing.T) {
+	begin := func(t *testing.T) (*world, night.Pane) {
+		w := newChaosWorld(t)
+		w.Set("CHAOS_SPEED=30")
+		old := w.Watched()
+		w.open(cue{Swallow: 3})
+		w.refused(1, "Enter had no effect", "handover", w.handoff("Go on."), old.ID, "--apply")
+		w.pass(old, "idle handover failed")
+		w.alerts()
+		return w, old
+	}
+	t.Run("brings no alert if it acts in time", func(t *testing.T) {
+		w, old := begin(t)
+		w.Do("send-keys", "-t", w.after(old).ID, "Enter")
+		w.awaitLogged(w.after(old), fakeagent.Submitted, 1)
+		w.pass(old, "idle handover")
+		w.handedOver(old, w.after(old))
+		w.alerts()
+	})
+	t.Run("is told after three minutes", func(t *testing.T) {
+		w, old := begin(t)
+		w.skip(3 * time.Minute)
+		w.pass(old, "idle handover failed")
+		w.alerts("Enter had no effect")
+	})
+}
+
 func TestASuccessorThatStaysUnreadableIsToldAfterThreeMinutes(t *testing.T) {
 	w := newChaosWorld(t)
 	w.Set("CHAOS_SPEED=30", "WATCH_CALL_TIMEOUT=2")
