@@ -19,6 +19,7 @@ import (
 // a task, it looks again and goes on, so that a pass still types one message at most.
 func (j *job) carryOut(ctx context.Context) error {
 	const mostSteps = 24 // panes that share a list may each have to try several tasks
+	j.saveMeter()        // what the look has learnt about the clock must outlive a kill
 	j.awaitRequest(ctx)
 	for range mostSteps {
 		err := j.apply(ctx)

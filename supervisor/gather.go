@@ -126,6 +126,7 @@ func (j *job) traces() map[string]rules.Trace {
 		pasted, presses := sending.Progress(evidence.Receipt)
 		trace := rules.Trace{Fate: sending.Fate(evidence), Entered: presses > 0, Recorded: evidence.Recorded, Drained: !evidence.Unread}
 		trace.Unread = pasted && presses == 0 && trace.Fate != message.InBox && evidence.Unread
+		trace.Replaced = trace.Fate == message.Submitted && !trace.Recorded && j.view.After(sending.Record, isPersonsPrompt)
 		// An agent that has died still has its transcript.
 		if a, session, found := sessionOf(j.ledger.Agent.Process); found && trace.Fate == message.Lost {
 			trace.Recorded = nudge.RecordedIn(sending.Intent, a, session)

@@ -88,9 +88,7 @@ func (j *job) putOnWatch(ctx context.Context, want rules.Request) error {
 	if before.Orders.Tasks != orders.Tasks {
 		j.giveTaskBack(before.Orders)
 	}
-	if j.meter != nil {
-		_ = j.meter.Save() // the first pass saves it too
-	}
+	j.saveMeter()
 	if err := j.save(ctx, terminal.Keep(j.pane()), terminal.SetLabel(j.pane(), string(want.Label))); err != nil {
 		return err
 	}

@@ -176,9 +176,7 @@ func (j *job) settle(ctx context.Context, told bool) ([]terminal.Change, error) 
 	if rules.RequestIsOver(j.seen, j.now) {
 		_ = requests.Withdraw(j.seen.Request.ID) // it may have just ended by itself
 	}
-	if j.meter != nil {
-		_ = j.meter.Save() // the next look then reads the same records again, and comes to the same count
-	}
+	j.saveMeter()
 	if slices.ContainsFunc(j.events, func(e history.Event) bool { return e.Kind == history.Rung }) {
 		j.rememberBells()
 	}

@@ -58,6 +58,13 @@ func (j *job) readWork(p *rules.Project) {
 	j.meter, p.Used = meter, meter.Used
 }
 
+// saveMeter gives no error. If the count cannot be stored, the next look reads the same records again.
+func (j *job) saveMeter() {
+	if j.meter != nil {
+		_ = j.meter.Save()
+	}
+}
+
 // noteFailure tells the owner of an error that is more than bad timing.
 func (j *job) noteFailure(err error) error {
 	if err != nil && !errors.Is(err, tasks.ErrNotFree) && !errors.As(err, &nudge.Declined{}) {

@@ -21,7 +21,7 @@ func (u *update) trackDelivery() {
 	}
 	switch trace := u.seen.Traces[sending.Token]; trace.Fate {
 	case message.Submitted:
-		if trace.Recorded || !l.mayHaveBeenCleared() {
+		if trace.Recorded || !l.mayHaveBeenCleared(trace) {
 			u.taken()
 		}
 		l.Delivery.Sending = nil
@@ -61,11 +61,12 @@ func (u *update) giveUpMessage(trace Trace) {
 
 // mayHaveBeenCleared reports whether a turn that follows our message may be a person's, who cleared the box.
 // In doubt the message goes again. A successor's first message does not, since it must come only once.
-func (l Ledger) mayHaveBeenCleared() bool {
+func (l Ledger) mayHaveBeenCleared(trace Trace) bool {
 	sending := l.Delivery.Sending
 	noEnterSince := sending.MixedAt != "" && sending.MixedAt == sending.LastReceipt
-	// A stuck message may have had another Enter of ours since, so a nudge is counted to keep the cap.
-	return sending.Step != Send && (noEnterSince || l.stuck() && !sending.countsAsNudge())
+	// Otherwise an Enter of ours may have submitted it after all, so a nudge is counted to keep the cap.
+	inDoubt := l.stuck() || trace.Replaced
+	return sending.Step != Send && (noEnterSince || inDoubt && !sending.countsAsNudge())
 }
 
 func (s *Sending) countsAsNudge() bool { return s.Step == Nudge || s.Step == Retry || s.Step == Reword }

@@ -84,6 +84,8 @@ type Trace struct {
 	Entered bool
 	// Recorded means that the transcript holds it, even if its agent has since died.
 	Recorded bool
+	// Replaced means that the transcript has a person's prompt since the paste, and not the message.
+	Replaced bool
 	// Unread means that it has been pasted, and waits in the terminal.
 	Unread bool
 	// Drained means that the agent has read all its input, our Enter included.

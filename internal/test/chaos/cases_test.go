@@ -29,13 +29,18 @@ func TestAPaneThatLeftTheWatchUnseenIsNotMissed(t *testing.T) {
 	}
 }
 
-func TestAnAnswerOnAFullDiskIsNotCalledAFailure(t *testing.T) {
-	t.Parallel()
+func newWorldOnDisk(t *testing.T) *world {
 	w := newWorld(t, 30)
 	w.mountDisk()
 	if w.disk == "" {
 		t.Skip("only root can mount a disk to fill")
 	}
+	return w
+}
+
+func TestAnAnswerOnAFullDiskIsNotCalledAFailure(t *testing.T) {
+	t.Parallel()
+	w := newWorldOnDisk(t)
 	w.watch(w.open(traits{}))
 	w.setDiskFull(true)
 	l := w.watch(w.open(traits{})) // its place on the roster cannot be written
@@ -128,5 +133,21 @@ func TestASuccessorGetsNoMessageOnceTheBudgetIsUsedUp(t *testing.T) {
 	got := strings.Join(w.Alerts(), "\n")
 	if w.flush(l).hasHandoff || !strings.Contains(got, "its budget is used up, so the agent in pane "+w.pane(l)) {
 		t.Errorf("the successor has its handoff: %t, and the alerts are %s", w.states[l].hasHandoff, got)
+	}
+}
+
+func TestARestoreThatEndsOnAFullDiskIsNotCalledAFailure(t *testing.T) {
+	t.Parallel()
+	w := newWorldOnDisk(t)
+	w.watch(w.open(traits{revive: true}))
+	w.pass(time.Minute)
+	w.arm(failpoint.AfterLaunch, kill)
+	w.crashServer(true)
+	w.setDiskFull(true)
+	w.pass(time.Minute)
+	w.setDiskFull(false)
+	w.pass(time.Minute)
+	if got := w.Alerts(); len(got) != 2 || !strings.Contains(got[1], "restored on its session") {
+		t.Errorf("got %q", got)
 	}
 }

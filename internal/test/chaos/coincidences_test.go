@@ -262,6 +262,14 @@ func TestCoincidences(t *testing.T) {
 				spends.play(w, l)
 			}
 		}},
+		"the only pass that sees the clock behind a budget's start is killed": {traits{budget: true}, func(w *world, l *line) {
+			w.skip(-3 * time.Hour)
+			for range budget / 300_000 {
+				fills.play(w, l)
+			}
+			w.passUntil(failpoint.BeforeAlerts, kill)
+			w.skip(7 * time.Hour)
+		}},
 		"a person's turns spend the budget while our text is in the box": {traits{budget: true}, func(w *world, l *line) {
 			w.arm(failpoint.AfterPaste, kill)
 			w.pass(recovery)
@@ -293,6 +301,11 @@ func TestCoincidences(t *testing.T) {
 		"a person clears a task that is stuck in the box, and begins a turn": {traits{list: "shop"}, func(w *world, l *line) {
 			w.cue(l, cue{Swallow: 1})
 			w.passUntil(failpoint.AfterEnter, draft.on(open))
+			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
+		}},
+		"a person clears a task whose Enter was swallowed, and begins a turn before any pass has seen it": {traits{list: "shop"}, func(w *world, l *line) {
+			w.cue(l, cue{Swallow: 1})
+			w.passUntil(failpoint.AfterEnter, kill)
 			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
 		}},
 		"tmux is restarted in the last restore that the cap allows, and a kill puts off saying so": {traits{revive: true}, func(w *world, l *line) {

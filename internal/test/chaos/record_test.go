@@ -204,16 +204,19 @@ func (r *record) alerts(channel string) []alert {
 }
 
 // lastIn names the last watched line to have been closed in a pane before a pass.
-func (r *record) lastIn(pane string, pass int) string {
-	for _, l := range slices.Backward(r.lines) {
+func (r *record) lastIn(pane string, pass int) (name string) {
+	var last time.Time
+	for _, l := range r.lines {
 		s := state{line: l}
 		for _, st := range l.steps() {
-			if s.take(r, st); s.gone && s.watched && (s.pane == pane || slices.Contains(s.former, pane)) && s.number < pass {
-				return l.name
+			s.take(r, st)
+			wasThere := s.pane == pane || slices.Contains(s.former, pane)
+			if st.deed == closed && s.watched && wasThere && s.number < pass && st.Real.After(last) {
+				name, last = l.name, st.Real
 			}
 		}
 	}
-	return ""
+	return name
 }
 
 func fileLines(path string) []string {

@@ -203,7 +203,11 @@ func (m *Meter) Save() error {
 	if m.stored == nil {
 		dirs.RemoveOld(dir, time.Now().Add(-lifetime))
 	}
-	return renameio.WriteFile(m.path, data, 0o600)
+	if err := renameio.WriteFile(m.path, data, 0o600); err != nil {
+		return err
+	}
+	m.stored, m.unrepeatable = data, false
+	return nil
 }
 
 func shortDigest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
