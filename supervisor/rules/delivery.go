@@ -102,6 +102,7 @@ func (u *update) taken() {
 	l := &u.ledger
 	sent := l.Delivery.Sending
 	l.Delivery.Sending, l.Delivery.Sent, l.Delivery.Failures = nil, u.now, 0
+	l.Delivery.LatePaste = nil // it may open with the same words, and must not pass for this message
 	l.Delivery.Pasted, l.Delivery.Record = earliest(sent.At, u.now), sent.Record
 	l.Turn = Turn{State: agent.Working, Since: u.now, Moved: u.now, IsOurs: true}
 	l.Alerts.Trouble, l.Limit.Deadline = nil, nil

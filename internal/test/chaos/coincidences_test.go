@@ -42,6 +42,17 @@ func TestCoincidences(t *testing.T) {
 			w.passUntil(failpoint.BeforeBox, kill)
 			spoils.play(w, l)
 		}},
+		"a task is reworded after it was accepted, and before the box is ticked": {traits{list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.BeforeBox, kill)
+			rewords.play(w, l)
+		}},
+		"another pane's on ticks a box that a kill left empty, and the list is then edited": {traits{list: "shop"}, func(w *world, l *line) {
+			w.pass(time.Minute)
+			w.passUntil(failpoint.BeforeBox, kill)
+			w.watch(w.open(l.traits))
+			rewords.play(w, l)
+		}},
 		"a pane is closed after its task was accepted, and before the box is ticked": {traits{list: "shop"}, func(w *world, l *line) {
 			w.pass(time.Minute)
 			w.passUntil(failpoint.BeforeBox, kill)
@@ -95,6 +106,13 @@ func TestCoincidences(t *testing.T) {
 			w.arm(failpoint.AfterEnter, draft.on(open))
 			w.pass(time.Minute)
 			w.cue(l, cue{Clear: true, Say: w.token("Finished")})
+		}},
+		"a ring that was given up opens like the longer one that follows it": {traits{doorbell: true}, func(w *world, l *line) {
+			w.mail(l)
+			w.passUntil(failpoint.AfterPaste, kill)
+			w.cue(l, cue{Clear: true})
+			w.mail(l)
+			w.pass(time.Minute)
 		}},
 		"an agent hangs with a ring unread": {traits{doorbell: true}, func(w *world, l *line) {
 			w.mail(l)

@@ -131,7 +131,7 @@ func (w *world) noteAccepting(pane string) {
 	}
 }
 
-// noteTicks reads each list after a pass.
+// noteTicks reads each list after the watcher may have written to it.
 func (w *world) noteTicks() {
 	for name, li := range w.lists {
 		lines := slices.DeleteFunc(slices.Clone(w.lines), func(l *line) bool { return l.list != name })

@@ -214,6 +214,9 @@ func (w *world) watch(l *line) *line {
 	if _, stderr, code := w.Try(args...); code != 0 && !w.diskFull {
 		w.t.Fatalf("on %s (%s): %s", l.name, l.traits, stderr)
 	}
+	if l.list != "" {
+		w.noteTicks() // `on` ticks a box that a kill has left empty, and the owner's next edit must not undo that
+	}
 	w.note(l, watched)
 	return l
 }
