@@ -174,6 +174,7 @@ func (d decision) withExtraNotices(plan Plan) Plan {
 	}
 	extra = append(extra, d.fallbackNotices()...)
 	extra = append(extra, d.repeatNotices(plan)...)
+	extra = append(extra, d.capNotices(plan)...)
 	for _, problem := range d.seen.Project.Problems() {
 		extra = append(extra, confAlert(problem))
 	}
@@ -218,6 +219,19 @@ func (d decision) repeatNotices(plan Plan) []Alert {
 	alert := d.alert(repeating, closingWords(d.seen.Record.Reply))
 	alert.Do = "see whether it needs you; it is due another message, and nudges go on after that"
 	return []Alert{alert}
+}
+
+// capNotices tells that a pane is out of nudges, if that is due and a ring or a mark has taken its row.
+// A handover needs no such alert, since the successor has all its nudges.
+func (d decision) capNotices(plan Plan) []Alert {
+	covered := slices.Contains([]Row{RowDoorbell, RowContextMark, RowIdleMark}, plan.Row)
+	if !covered || d.nextWork().Row != "" {
+		return nil
+	}
+	if hidden := d.nudges(); hidden.Row == RowOutOfNudges && hidden.Step == Tell {
+		return hidden.Alerts
+	}
+	return nil
 }
 
 // confAlert gives each problem a topic of its own, since there can be several at once.

@@ -111,6 +111,22 @@ func TestAPaneWithNoNudgesStillRingsAfterAnErrorOrALimit(t *testing.T) {
 	}
 }
 
+func TestARingDoesNotHideThatAPaneIsOutOfNudges(t *testing.T) {
+	f := watched(agent.Idle)
+	f.ledger.Nudges.Count, f.seen.Project.Poll.Rings = defaults.MaxNudges, 1
+	due := midnight.Add(defaults.Quiet)
+	if early := f.decide(due.Add(-time.Second)); early.Step != Ring || len(early.Alerts) > 0 {
+		t.Errorf("a second early: %+v", early)
+	}
+	if plan := f.decide(due); plan.Step != Ring || len(plan.Alerts) != 1 || plan.Alerts[0].Code != outOfNudges.code {
+		t.Errorf("when due: %+v", plan)
+	}
+	f.ledger.Watch.Label = Info
+	if plan := f.decide(due); plan.Step != Ring || len(plan.Alerts) > 0 {
+		t.Errorf("a pane that gets no nudges: %+v", plan)
+	}
+}
+
 func TestNoResumeIsPromisedPastUntil(t *testing.T) {
 	f := watched(agent.Limited)
 	limited(&f, 2*time.Hour, agent.Limit{})

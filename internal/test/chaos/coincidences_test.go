@@ -251,6 +251,15 @@ func TestCoincidences(t *testing.T) {
 			w.pass(recovery)
 			w.mail(l)
 		}},
+		"mail comes for an agent that has long been out of nudges, and the owner runs on": {traits{doorbell: true}, func(w *world, l *line) {
+			for range mostNudges {
+				w.pass(recovery)
+			}
+			w.pass(time.Minute)
+			w.mail(l)
+			w.pass(2 * recovery)
+			w.watch(l)
+		}},
 		"a context fills just after the same reply to two nudges": {traits{}, func(w *world, l *line) {
 			repeats.play(w, l)
 			w.pass(recovery)
